@@ -1,0 +1,47 @@
+"""Evolutionary clustering on DEAP."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evoclust.clustering import Clustering as Clustering
+    from evoclust.distributed import scoop_pool as scoop_pool
+    from evoclust.estimators.density import DBSCANRC as DBSCANRC
+    from evoclust.estimators.density import MultiDensityRC as MultiDensityRC
+    from evoclust.estimators.smcr import SMCR as SMCR
+    from evoclust.evolution import Result as Result
+    from evoclust.evolution import evolve as evolve
+    from evoclust.fitness.dbcv import dbcv as dbcv
+    from evoclust.objective import Objective as Objective
+    from evoclust.problems import Problem as Problem
+    from evoclust.readers import read as read
+    from evoclust.relation import Relation as Relation
+    from evoclust.toolbox import make_toolbox as make_toolbox
+
+# Names load on first use, so that `evoclust --help` does not wait for numba and scikit-learn.
+_HOMES = {
+    "Clustering": "clustering",
+    "DBSCANRC": "estimators.density",
+    "MultiDensityRC": "estimators.density",
+    "Objective": "objective",
+    "Problem": "problems",
+    "Relation": "relation",
+    "Result": "evolution",
+    "SMCR": "estimators.smcr",
+    "dbcv": "fitness.dbcv",
+    "evolve": "evolution",
+    "make_toolbox": "toolbox",
+    "read": "readers",
+    "scoop_pool": "distributed",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'evoclust' has no attribute {name!r}")
+        return getattr(import_module(f"evoclust.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES})

@@ -1,0 +1,1 @@
+"""Operators on bit strings and label vectors, for any DEAP run."""

@@ -1,0 +1,92 @@
+"""What the estimators share: checking the input and running the search."""
+
+from abc import abstractmethod
+from contextlib import ExitStack
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+from evoclust.clustering import Clustering
+from evoclust.evolution import evolve
+from evoclust.problems import Problem
+from evoclust.relation import Relation
+from evoclust.toolbox import make_toolbox
+
+MATRIX_METRICS = ("precomputed", "similarity")
+
+
+class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Fits by evolving the problem that a subclass builds."""
+
+    metric: Any
+    fitness: Any
+    population_size: int
+    generations: int
+    random_state: Any
+    n_workers: int | None
+    checkpoint: str | PathLike[str] | None
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster `X`: features, a matrix as `metric` says, or a `Relation`. `y` is ignored."""
+        relation = X if isinstance(X, Relation) else Relation(self._checked(X), self.metric)
+        problem = self._problem(relation)
+        with ExitStack() as stack:
+            toolbox = make_toolbox(problem, self.fitness, map=self._open_map(stack))
+            result = evolve(
+                toolbox,
+                self.population_size,
+                self.generations,
+                seed=self._seed(),
+                checkpoint=self.checkpoint,
+                **self._search_options(),
+            )
+        self._adopt(problem, result.best)
+        self.result_ = result
+        self.front_ = result.front
+        self.labels_ = result.best.labels.astype(np.intp)
+        self.n_clusters_ = result.best.n_clusters
+        return self
+
+    @abstractmethod
+    def _problem(self, relation: Relation) -> Problem:
+        """Build what is searched."""
+
+    @abstractmethod
+    def _adopt(self, problem: Any, best: Clustering) -> None:
+        """Set the fitted attributes that are the subclass's own."""
+
+    def _search_options(self) -> dict[str, Any]:
+        """Return further arguments for `evolve`, such as a stop at convergence."""
+        return {}
+
+    def _checked(self, X: Any, reset: bool = True) -> Any:
+        """Apply scikit-learn's conventions, and leave values and names to the relation."""
+        if self.metric in MATRIX_METRICS:
+            return validate_data(self, X, reset=reset, skip_check_array=True) if reset else X
+        checked = validate_data(
+            self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False
+        )
+        return X if hasattr(X, "columns") else checked
+
+    def _open_map(self, stack: ExitStack) -> Any:
+        if self.n_workers is None or self.n_workers == 1:
+            return None
+        from evoclust.distributed import scoop_pool
+
+        return stack.enter_context(scoop_pool(self.n_workers)).map
+
+    def _seed(self) -> int | None:
+        if isinstance(self.random_state, np.random.Generator):
+            return int(self.random_state.integers(2**63))
+        if self.random_state is None or isinstance(self.random_state, int | np.integer):
+            return self.random_state  # type: ignore[return-value]
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.sparse = self.metric in MATRIX_METRICS
+        return tags

@@ -1,0 +1,26 @@
+"""Choose who lives on among parents and offspring."""
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any, TypeVar
+
+Scored = TypeVar("Scored", bound=Any)
+
+
+def keep_best(individuals: Sequence[Scored], k: int) -> list[Scored]:
+    """Return the `k` fittest, like DEAP's `selBest` but without a Python call per comparison."""
+    return sorted(individuals, key=attrgetter("fitness.wvalues"), reverse=True)[:k]
+
+
+def keep_distinct(
+    individuals: Sequence[Scored], k: int, select: Callable[..., list[Scored]]
+) -> list[Scored]:
+    """Apply `select` to one individual per score, and fill up with the others only if needed.
+
+    Many genomes decode to one clustering, whose copies would otherwise take over the population.
+    The latest of equals is kept, so the search drifts across plateaus.
+    """
+    distinct = {individual.fitness.wvalues: individual for individual in individuals}
+    chosen = select(list(distinct.values()), min(k, len(distinct)))
+    copies = [one for one in individuals if distinct[one.fitness.wvalues] is not one]
+    return chosen + keep_best(copies, k - len(chosen))

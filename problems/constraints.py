@@ -1,0 +1,72 @@
+"""What a user already knows about the answer."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from evoclust.clustering import Clustering
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """Conditions that a clustering must meet; `None` leaves one open.
+
+    Attributes:
+        n_clusters: The number of clusters, or an inclusive range `(fewest, most)`.
+        min_cluster_size: The size of the smallest cluster allowed.
+        max_noise: The largest share of the entities, from 0 to 1, that may be noise.
+    """
+
+    n_clusters: int | tuple[int, int] | None = None
+    min_cluster_size: int | None = None
+    max_noise: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.n_clusters is not None:
+            ends = self._ends()
+            if len(ends) != 2 or not all(map(_is_count, ends)) or ends[0] > ends[1]:
+                raise ValueError(
+                    "n_clusters must be a whole number from 1 up or a pair (fewest, most), "
+                    f"not {self.n_clusters!r}"
+                )
+        if self.min_cluster_size is not None and not _is_count(self.min_cluster_size):
+            raise ValueError(
+                f"min_cluster_size must be a whole number from 1 up, not {self.min_cluster_size!r}"
+            )
+        if self.max_noise is not None and not (
+            isinstance(self.max_noise, Real) and 0 <= self.max_noise <= 1
+        ):
+            raise ValueError(f"max_noise must be a share from 0 to 1, not {self.max_noise!r}")
+
+    def shortfall(self, clustering: Clustering) -> float:
+        """Return 0 if `clustering` meets every condition, and more the further it is off."""
+        shortfall = 0.0
+        if self.n_clusters is not None:
+            fewest, most = self._ends()
+            found = clustering.n_clusters
+            shortfall += max(0, fewest - found) / fewest + max(0, found - most) / max(found, 1)
+        if self.min_cluster_size is not None:
+            smallest = clustering.sizes.min() if clustering.n_clusters else 0
+            shortfall += max(0, 1 - int(smallest) / self.min_cluster_size)
+        if self.max_noise is not None:
+            shortfall += max(0, clustering.noise_share - self.max_noise)
+        return shortfall
+
+    def require(self, clustering: Clustering) -> None:
+        """Raise a ValueError that says how close `clustering` comes, unless it meets them all."""
+        if self.shortfall(clustering):
+            asked = (f"{name}={value}" for name, value in vars(self).items() if value is not None)
+            smallest = (
+                f", the smallest of {clustering.sizes.min()}," if clustering.n_clusters else ""
+            )
+            raise ValueError(
+                f"found no clustering with {', '.join(asked)}; the closest has "
+                f"{clustering.n_clusters} clusters{smallest} and {clustering.noise_share:.1%} noise"
+            )
+
+    def _ends(self) -> tuple[int, ...]:
+        count = self.n_clusters
+        return tuple(count) if isinstance(count, tuple | list) else (count, count)  # type: ignore[return-value]
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, Integral) and int(value) >= 1
