@@ -1,0 +1,79 @@
+"""Labelled data for the benchmarks, and the score of a clustering against it. Noise is -1."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_iris
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import minmax_scale, scale
+
+
+@dataclass(frozen=True)
+class LabelledSet:
+    name: str
+    data: np.ndarray
+    references: list[np.ndarray]
+    metric: str = "euclidean"
+
+    @property
+    def group(self) -> str:
+        return self.name.split("/")[0]
+
+    def score(self, labels: np.ndarray) -> float:
+        """The best adjusted Rand index over the references."""
+        return max(ari(reference, labels) for reference in self.references)
+
+
+def ari(first: np.ndarray, second: np.ndarray) -> float:
+    """The adjusted Rand index, with every noise point as a cluster of its own."""
+    own = -1 - np.arange(len(first))
+    return adjusted_rand_score(np.where(first < 0, own, first), np.where(second < 0, own, second))
+
+
+def battery(folder: Path) -> Iterator[LabelledSet]:
+    """Read a folder in the layout of Gagolewski's suite, where `.dist.gz` is a distance matrix."""
+    for path in sorted([*folder.glob("*/*.data.gz"), *folder.glob("*/*.dist.gz")]):
+        stem, kind, _ = path.name.split(".")
+        data = np.loadtxt(path, ndmin=2)
+        if path.parent.name == "uci":
+            data = scale(data[:, np.ptp(data, axis=0) > 0])
+        label_files = sorted(path.parent.glob(f"{stem}.labels*.gz"))
+        references = [np.loadtxt(file, dtype=int) - 1 for file in label_files]
+        metric = "precomputed" if kind == "dist" else "euclidean"
+        yield LabelledSet(f"{path.parent.name}/{stem}", data, references, metric)
+
+
+def paper_gaussians(seed: int = 0, noise: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The paper's 900 points in three 8-dimensional Gaussians, plus `noise` uniform points."""
+    rng = np.random.default_rng(seed)
+    covariance = np.full((8, 8), 0.05) + 0.45 * np.eye(8)
+    parts = [rng.multivariate_normal(np.full(8, centre), covariance, 300) for centre in (1, 4, 7)]
+    points = np.vstack([*parts, rng.uniform(1, 7, (noise, 8))])
+    labels = np.repeat([0, 1, 2, -1], [300, 300, 300, noise])
+    order = rng.permutation(len(points))
+    return points[order], labels[order]
+
+
+def add_noise(
+    points: np.ndarray, labels: np.ndarray, share: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Append `share` times as many points, uniform in the bounding box."""
+    count = round(share * len(points))
+    noise = rng.uniform(points.min(axis=0), points.max(axis=0), (count, points.shape[1]))
+    return np.vstack([points, noise]), np.concatenate([labels, np.full(count, -1)])
+
+
+def noisy_iris(share: float, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Fisher's iris, each feature scaled to [0, 1], with uniform noise."""
+    points, labels = load_iris(return_X_y=True)
+    return add_noise(minmax_scale(points), labels, share, np.random.default_rng(seed))
+
+
+def wisconsin(folder: Path) -> tuple[np.ndarray, np.ndarray]:
+    """The 699 breast cancer cases, with NaN for the 16 missing values; malignant is 1."""
+    features = pd.read_csv(folder / "wisconsin699_features.csv", index_col="id")
+    labels = pd.read_csv(folder / "wisconsin699_labels.csv")["label"] == "malignant"
+    return features.to_numpy(float), labels.to_numpy(int)
