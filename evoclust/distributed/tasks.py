@@ -1,0 +1,128 @@
+"""Turn a map into tasks that name their function, which travels to each worker only once."""
+
+import itertools
+import math
+import pickle
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from evoclust.distributed import WorkerError, adapter
+
+_FUNCTIONS_KEPT = 4
+_DELIVERY_SECONDS = 3600
+
+
+class Failure(NamedTuple):
+    """An exception in a worker. It travels as a value, since SCOOP would lose its traceback."""
+
+    traceback: str
+    pickled_error: bytes
+
+
+Outcome = bytes | Failure
+Task = Callable[[], Outcome]
+
+
+@dataclass
+class _Parcel:
+    """A pickled function, as the value of a SCOOP variable."""
+
+    serial: int
+    pickled: bytes
+
+    @cached_property
+    def function(self) -> Any:
+        function = pickle.loads(self.pickled)
+        self.pickled = b""
+        return function
+
+
+class _Shipment(NamedTuple):
+    function: object  # held so that no other object takes its id
+    variable: str
+    serial: int
+
+
+class Courier:
+    """Ships functions through `share(variable, value)`, and remembers the last few."""
+
+    def __init__(self, share: Callable[[str, object], None]) -> None:
+        self._share = share
+        self._serials = itertools.count()
+        self._shipped: dict[object, _Shipment] = {}  # least recently used first
+
+    def tasks(self, function: object, items: Sequence[Any], n_workers: int) -> list[Task]:
+        """Return tasks whose outcomes, unpacked and joined, are `function` mapped over `items`."""
+        _, variable, serial = self._ship(function)
+        return [
+            partial(_run, variable, serial, cloudpickle.dumps(chunk))
+            for chunk in _chunks(items, n_workers)
+        ]
+
+    def _ship(self, function: object) -> _Shipment:
+        key = id(function)
+        shipment = self._shipped.pop(key, None)
+        if shipment is None:
+            parcel = _Parcel(next(self._serials), cloudpickle.dumps(function))
+            shipment = _Shipment(function, self._free_variable(), parcel.serial)
+            self._share(shipment.variable, parcel)
+        self._shipped[key] = shipment
+        return shipment
+
+    def _free_variable(self) -> str:
+        if len(self._shipped) < _FUNCTIONS_KEPT:
+            return f"evoclust-{len(self._shipped)}"
+        return self._shipped.pop(next(iter(self._shipped))).variable
+
+
+def unpack(outcome: Outcome) -> list[Any]:
+    """Return a task's values, or raise its exception with the worker's traceback as the cause."""
+    if not isinstance(outcome, Failure):
+        return list(pickle.loads(outcome))
+    remote = WorkerError(f"in a worker:\n{outcome.traceback}")
+    try:
+        error = pickle.loads(outcome.pickled_error)
+    except Exception:
+        raise remote from None
+    raise error from remote
+
+
+def _chunks(items: Sequence[Any], n_workers: int) -> Iterator[Sequence[Any]]:
+    """Cut ever smaller chunks: few messages, and yet the workers finish together."""
+    start = 0
+    while start < len(items):
+        size = math.ceil((len(items) - start) / (2 * n_workers))
+        yield items[start : start + size]
+        start += size
+
+
+def _run(variable: str, serial: int, chunk: bytes) -> Outcome:
+    try:
+        function = _await_parcel(variable, serial).function
+        return bytes(cloudpickle.dumps([function(item) for item in pickle.loads(chunk)]))
+    except BaseException as error:
+        pickled_error = b""
+        with suppress(Exception):
+            pickled_error = cloudpickle.dumps(error)
+        return Failure(traceback.format_exc(), pickled_error)
+
+
+def _await_parcel(variable: str, serial: int) -> _Parcel:
+    """Wait for a function: variables have their own socket, so a task can overtake them."""
+    deadline = time.monotonic() + _DELIVERY_SECONDS
+    while time.monotonic() < deadline:
+        parcel: _Parcel | None = adapter.shared_value(variable)
+        # A later serial number means that this task's map was abandoned.
+        if parcel is not None and parcel.serial >= serial:
+            if parcel.serial == serial:
+                return parcel
+            break
+        adapter.await_variable(seconds=1)
+    raise WorkerError("the function to map did not reach this worker")
