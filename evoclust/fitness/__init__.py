@@ -4,11 +4,32 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any, TypeAlias
 
+# Importing every criterion here, at once, keeps a module from hiding the object named after it.
+from evoclust.fitness.cmeans import cmeans, make_cmeans
+from evoclust.fitness.counts import coverage, n_clusters
+from evoclust.fitness.davies_bouldin import davies_bouldin
+from evoclust.fitness.stress import stress
 from evoclust.objective import Objective
+
+__all__ = [
+    "CRITERIA",
+    "FitnessLike",
+    "cmeans",
+    "coverage",
+    "davies_bouldin",
+    "get_objective",
+    "make_cmeans",
+    "n_clusters",
+    "stress",
+]
 
 FitnessLike: TypeAlias = str | Objective | Callable[..., Any]
 
-_HOMES = {"cmeans": "cmeans", "valleys": "valleys"}
+CRITERIA = {
+    objective.name: objective
+    for objective in (cmeans, coverage, n_clusters, stress, davies_bouldin)
+}
+"""The built-in criteria by name."""
 
 
 def get_objective(fitness: FitnessLike) -> Objective:
@@ -17,7 +38,9 @@ def get_objective(fitness: FitnessLike) -> Objective:
         return fitness
     if not isinstance(fitness, str):
         return Objective(fitness)
-    if fitness not in _HOMES:
-        raise ValueError(f"unknown fitness {fitness!r}; the known ones are {', '.join(_HOMES)}")
-    objective: Objective = getattr(import_module(f"evoclust.fitness.{_HOMES[fitness]}"), fitness)
-    return objective
+    if fitness == "valleys":
+        objective: Objective = import_module("evoclust.fitness.valleys").valleys
+        return objective
+    if fitness not in CRITERIA:
+        raise ValueError(f"unknown fitness {fitness!r}; the known ones are {', '.join(CRITERIA)}")
+    return CRITERIA[fitness]

@@ -1,19 +1,54 @@
-"""The paper's fitness for DBSCAN-RC."""
+"""The fitness of DBSCAN-RC (Banerjee, 2012): relational c-means with coverage."""
+
+from functools import partial
 
 import numpy as np
 
+from evoclust.arrays import NOISE, Floats, Ints
 from evoclust.clustering import Clustering
+from evoclust.fitness.pairs import blocks_within
+from evoclust.kernels import summing_kernel
 from evoclust.objective import Objective
 from evoclust.relation import Relation
 
 
-def _score(relation: Relation, clustering: Clustering) -> float:
+def make_cmeans(w1: float = 0.5) -> Objective:
+    """Return `w1 * (1 - J) + (1 - w1) * coverage`, from 0 to 1, to be maximised.
+
+    J is the mean over the clusters of their mean scaled distance, over all ordered pairs.
+    A clustering that covers half of the entities or fewer scores 0.
+    """
+    if not 0 <= w1 <= 1:
+        raise ValueError(f"w1 must be between 0 and 1, not {w1!r}")
+    return Objective(partial(_score, w1=w1), name="cmeans", worst=0.0)
+
+
+def _score(relation: Relation, clustering: Clustering, w1: float) -> float:
     coverage = 1 - clustering.noise_share
     if coverage <= 0.5:
         return 0.0
-    clusters = [np.flatnonzero(clustering.labels == c) for c in range(clustering.n_clusters)]
-    spread = np.mean([relation.block(members, members).mean() for members in clusters])
-    return float(0.5 * (1 - spread / relation.largest) + 0.5 * coverage)
+    labels, sizes = clustering.labels, clustering.sizes
+    clusters = np.flatnonzero(sizes)
+    sums = np.zeros(len(sizes))
+    groups = (np.flatnonzero(labels == cluster) for cluster in clusters)
+    for rows, columns, block in blocks_within(relation, groups):
+        _add_pairs(block, labels[rows], labels[columns], np.searchsorted(columns, rows[0]), sums)
+    spread = np.mean(2 * sums[clusters] / sizes[clusters] ** 2)
+    return float(w1 * (1 - spread) + (1 - w1) * coverage)
 
 
-cmeans = Objective(_score, name="cmeans", worst=0.0)
+@summing_kernel
+def _add_pairs(
+    block: Floats, row_labels: Ints, column_labels: Ints, diagonal: int, sums: Floats
+) -> None:
+    """Add each cluster's cells left of the diagonal, which starts in column `diagonal`."""
+    for i, label in enumerate(row_labels):
+        if label != NOISE:
+            total = 0.0
+            for j in range(diagonal + i):
+                total += block[i, j] * (column_labels[j] == label)
+            sums[label] += total
+
+
+cmeans = make_cmeans()
+"""The paper's fitness with equal weights; see `make_cmeans`."""
