@@ -1,0 +1,145 @@
+"""Work out from a few rows how a table is written: separator, decimal mark, titles and header."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from itertools import takewhile, zip_longest
+from typing import TypeAlias
+
+import numpy as np
+
+from evoclust.readers.cells import MISSING, is_id_title, is_integer, is_number, is_word
+
+Row: TypeAlias = list[str]
+
+_TELLING_COLUMNS = 100  # more say nothing new about a wide table
+
+
+def split(lines: Iterable[str], separator: str) -> list[Row]:
+    """Split each line into cells without padding; the separator " " is any run of blanks."""
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def find_separator(lines: list[str]) -> str:
+    """Return the first of tab, semicolon, bar and comma that sets numbers apart, or else " "."""
+    starts = [line[:1000] for line in lines]
+
+    def numbers(separator: str) -> int:
+        rows = [row for row in split(starts, separator) if len(row) > 1]
+        return sum(is_number(cell) for row in rows for cell in row) * (2 * len(rows) >= len(starts))
+
+    for separator in "\t;|":
+        if numbers(separator):
+            return separator
+    # Blanks may part numbers with decimal commas, and commas may part names with blanks.
+    return " " if numbers(" ") > numbers(",") else ","
+
+
+def find_decimal(rows: list[Row]) -> str:
+    """Return the decimal mark that most numbers have, unless the commas may mark thousands."""
+    numbers = [cell for row in rows for cell in row[:_TELLING_COLUMNS] if is_number(cell)]
+    commas = [cell for cell in numbers if "," in cell]
+    if len(commas) <= sum("." in cell for cell in numbers):
+        return "."
+    if all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
+        raise ValueError(
+            f"the comma in {commas[0]!r} may mark decimals or thousands; "
+            "pass --decimal , or save the file without thousands separators"
+        )
+    return ","
+
+
+def count_titles(rows: list[Row]) -> int:
+    """Count the rows above the table, such as a title or details of the export."""
+    filled = [[cell for cell in row if cell] for row in rows]
+    sizes = [len(row) for row in filled]
+    words = [
+        sum(map(is_word, row[:_TELLING_COLUMNS])) + len(row[_TELLING_COLUMNS:]) for row in filled
+    ]
+    wordiest = words.index(max(words))
+    if words[wordiest] > max(sizes[:wordiest], default=1) and sizes[wordiest] >= max(sizes) - 1:
+        return wordiest
+    # A lower triangle also starts with a lone word, unless its rows end in a constant diagonal.
+    triangle = sizes[:3] == [1, 2, 3] and len({row[-1] for row in filled[1:] if row}) > 1
+    if triangle or max(sizes) == 1:
+        return 0
+    return len(list(takewhile(lambda row: len(row) == 1 and is_word(row[0]), filled)))
+
+
+def is_text(cells: Sequence[str]) -> bool:
+    """Tell whether a column holds words rather than numbers."""
+    words = sum(map(is_word, cells))
+    return words > 0 and 2 * words >= sum(cell not in MISSING for cell in cells)
+
+
+def has_header(rows: list[Row]) -> bool:
+    """Tell whether the first row names the columns; ask where it could as well be data."""
+    top, *below = (row[:_TELLING_COLUMNS] for row in rows)
+    if not below:
+        return not any(map(is_number, top))
+    columns = zip_longest(top, *below, fillvalue="")
+    over_numbers = [cell for cell, *cells in columns if cell not in MISSING and not is_text(cells)]
+    words = sum(map(is_word, over_numbers))
+    if _has_corner(top, below):
+        return True
+    if words and 2 * words >= len(over_numbers) and not any(map(_is_fraction, over_numbers)):
+        return True
+    fractions = any(_is_fraction(cell) for row in below for cell in row)
+    if fractions and len(top) > 1 and top == [str(at) for at in range(len(top))]:
+        return True  # how pandas names columns that have no names
+    if words or _may_be_scale(over_numbers, below[0], fractions):
+        raise ValueError(
+            f"the first row ({', '.join(top[:4])}, ...) may hold column names or data; "
+            "pass --header or --no-header"
+        )
+    return False
+
+
+def _may_be_scale(top: Row, second: Row, fractions_below: bool) -> bool:
+    """Tell whether the numbers of the first row rise as years or wavelengths would."""
+    steps, next_steps = (
+        np.diff([float(cell.replace(",", ".")) for cell in row if is_number(cell)][:8]).tolist()
+        for row in (top, second)
+    )
+    if len(steps) < 2 or min(steps) <= 0:
+        return False
+    if all(map(is_integer, top)) and (fractions_below or set(steps) == {1}):
+        return True
+    return len(steps) > 4 and max(steps) < 1.1 * min(steps) and not set(steps) & set(next_steps)
+
+
+def _has_corner(top: Row, below: list[Row]) -> bool:
+    """Tell whether the first cell marks a header, even one whose names are numbers."""
+    corner, first_column = top[0], [row[0] for row in below]
+    if is_id_title(corner) and not any(map(is_id_title, first_column)):
+        return True
+    if any(map(_is_fraction, top)):
+        return False
+    if not corner:
+        return all(first_column)
+    names_recur = len(set(first_column) & set(top[1:])) > 2
+    if is_word(corner):
+        return names_recur or not is_text(first_column)
+    return top[:3] == first_column[:3] and names_recur  # no corner at all, as R writes it
+
+
+def _is_fraction(cell: str) -> bool:
+    return is_number(cell) and not is_integer(cell)
+
+
+def lacks_corner(top: Row, rows: list[Row]) -> bool:
+    """Tell whether a header starts with the second column's name, as R writes it."""
+    first, last = [row[0] for row in rows], [row[-1] for row in rows]
+    if not top[0] or not all(first) or any(map(_is_fraction, first)):
+        return False
+    if max(map(_filled_width, rows)) == _filled_width(top) + 1:
+        return is_text(first) or not is_text(last)
+    return top[0] == first[0] and len(top) < max(map(len, rows))
+
+
+def _filled_width(row: Row) -> int:
+    """Return the length of `row` without the empty cells at its end."""
+    return next((width for width in range(len(row), 0, -1) if row[width - 1]), 0)

@@ -1,0 +1,78 @@
+"""Tell distances from similarities, or ask."""
+
+from typing import Any
+
+import numpy as np
+
+from evoclust.arrays import Floats, Ints
+
+_JUDGES = 150  # entities whose rows are looked at
+# Evidence is counted in standard deviations of a sign test.
+_PROVES_DISTANCE = 1.6
+_REFUTES_DISTANCE = -2.5
+
+
+def infer_kind(values: Any, diagonal: Floats, *, usually_distance: bool) -> tuple[str, str]:
+    """Return the kind of a symmetric matrix, dense or CSR, and the reason for it.
+
+    NaN marks what the file does not give. `usually_distance` is the convention of its format.
+    """
+    judges = np.unique(np.linspace(0, len(diagonal) - 1, _JUDGES).astype(int))
+    largest = np.array([_row(values, entity)[1].max(initial=-np.inf) for entity in judges])
+    own = diagonal[~np.isnan(diagonal)]
+    if (np.abs(own) > 1e-3 * largest.max(initial=0)).any():
+        # Alignment scores and the like are now and then higher for a pair than for oneself.
+        if (own > 0).all() and np.mean(diagonal[judges] < largest) <= 0.1:
+            return "similarity", "each entity scores highest with itself"
+        doubt = "the diagonal is neither zero nor the largest value of each row"
+    else:
+        evidence = _evidence_for_distance(values, judges)
+        if evidence <= _REFUTES_DISTANCE:
+            doubt = "alike entities have large values, yet the diagonal is zero or absent"
+        elif len(own):
+            return "distance", "the diagonal is zero"
+        elif usually_distance:
+            return "distance", "as is usual in this format"
+        elif evidence >= _PROVES_DISTANCE:
+            return "distance", "alike entities have small values"
+        else:
+            doubt = "there is no diagonal to tell by"
+    raise ValueError(
+        f"cannot tell what the values are: {doubt}; pass --kind distance|similarity|features"
+    )
+
+
+def _evidence_for_distance(values: Any, judges: Ints) -> float:
+    """Ask whether an entity resembles its lowest-valued partner more than its highest-valued.
+
+    It does if the values are distances, and the reverse holds for similarities.
+    """
+    votes = []
+    for entity in judges:
+        partners, cells = _row(values, entity)
+        if len(partners) > 2:
+            lowest = _unlikeness(values, entity, partners[cells.argmin()])
+            highest = _unlikeness(values, entity, partners[cells.argmax()])
+            lead = highest - lowest
+            votes.append(np.sign(lead) * (np.abs(lead) > (0.15, 0)))  # a stray gap says nothing
+    return float(np.nansum(votes) / np.sqrt(max(1, np.nansum(np.abs(votes)))))
+
+
+def _unlikeness(values: Any, first: int, second: int) -> Floats:
+    """Return the share of partners that two entities lack in common, and how the rest differ."""
+    (partners, cells), (others, other_cells) = _row(values, first), _row(values, second)
+    _, mine, theirs = np.intersect1d(partners, others, assume_unique=True, return_indices=True)
+    unshared = 1 - len(mine) / max(1, np.sqrt((len(partners) - 1) * (len(others) - 1)))
+    spread = np.std(cells[mine] - other_cells[theirs]) if len(mine) > 1 else np.nan
+    return np.array([unshared, spread])
+
+
+def _row(values: Any, entity: int) -> tuple[Ints, Floats]:
+    """Return the other entities for which `entity` has a finite value, and those values."""
+    if isinstance(values, np.ndarray):
+        partners, cells = np.arange(len(values)), values[entity]
+    else:
+        stored = slice(*values.indptr[entity : entity + 2])
+        partners, cells = values.indices[stored], values.data[stored]
+    known = np.isfinite(cells) & (partners != entity)
+    return partners[known], cells[known].astype(np.float64)

@@ -1,0 +1,137 @@
+"""Decide whether a table is a list of pairs, a matrix or features, and which column has names."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from evoclust.arrays import Floats
+from evoclust.readers.cells import is_id_title, is_integer, listing
+from evoclust.readers.features import read_features
+from evoclust.readers.matrix import is_matrix, read_matrix
+from evoclust.readers.pairs import find_pair_columns, may_be_numbered_pairs, read_pairs
+from evoclust.readers.reading import Job, Reading
+from evoclust.readers.table import Column, Table
+
+_LABEL_TITLE = re.compile(r"(true[ _.])?(label|class|cluster|group|target)s?", re.I)
+_TOTAL_NAME = re.compile(r"(grand )?(totals?|sum):?", re.I)
+
+
+def read_table(job: Job, table: Table) -> Reading:
+    """Read `table` in whichever layout it has."""
+    options = job.options
+    if pair_columns := find_pair_columns(job, table):
+        return read_pairs(job, table, pair_columns)
+
+    id_column = _find_id_column(job, table)
+    columns = [column for column in table.chosen(options) if column != id_column]
+    entities = id_column.sample if id_column else ()
+    text = [column for column in columns if column.is_text and column.title not in entities]
+    left_out = {column.position for column in text}
+    numbers = [column for column in columns if column.position not in left_out]
+    cells, values = table.read([id_column] if id_column else [], numbers)
+    numbers, values = _without_margins(numbers, values)
+    if not numbers:
+        raise ValueError(
+            f"found no column of numbers in the row starting {table.columns[0].sample[0][:40]!r}; "
+            "check the file, or pass --separator or --decimal"
+        )
+    names = cells[0] if cells else None
+    if id_column and names and "" in names:
+        line = table.line_numbers[names.index("")]
+        raise ValueError(f"line {line} has no name in column {id_column.name!r}")
+
+    titles = [column.title for column in numbers] if table.has_header else None
+    if options.pairwise or (options.kind is None and is_matrix(values, names, titles)):
+        if text:
+            job.notes.append(f"ignored the text in {listing([column.name for column in text])}")
+        return read_matrix(job, values, names, titles)
+
+    if not options.kind and not text and not id_column and may_be_numbered_pairs(values):
+        raise ValueError(
+            "the three columns may be features, or two numbered entities and their value; "
+            "pass --kind distance|similarity|features"
+        )
+    _refuse_doubtful(job, text, numbers)
+    if id_column:
+        job.notes.append(f"names in column {id_column.name!r}")
+    if names and _TOTAL_NAME.fullmatch(names[-1]):
+        job.notes.append(f"left out the last row, {names[-1]!r}")
+        names, values = names[:-1], values[:-1]
+    titles = [column.name for column in numbers]
+    return read_features(job, values, names, titles, lambda row: f"line {table.line_numbers[row]}")
+
+
+def _find_id_column(job: Job, table: Table) -> Column | None:
+    options = job.options
+    if options.id_column:
+        return table.find(options.id_column)
+    spoken_for = [table.find(name) for name in (*options.drop, *options.columns)]
+    filled = [column for column in table.columns if any(column.sample)]
+    free = [column for column in filled if column not in spoken_for]
+    first = [column for column in filled[:1] if column in free]
+    distinct = [column for column in free if len(set(column.sample)) == len(column.sample)]
+    id_titled = [column for column in free if is_id_title(column.title) and _may_name(column)]
+    if len(id_titled) == len(filled) > 1:  # a matrix of entities called "id_1", "id_2"...
+        id_titled = []
+    is_square = len(filled) == len(table.line_numbers)
+    by_preference = (
+        [column for column in first if table.has_header and not column.title],
+        [column for column in first if column in id_titled],
+        [column for column in distinct if column.is_text or column in id_titled],
+        [column for column in first if _repeats_titles(column, table)],
+        [column for column in first if _counts_rows(column) and not is_square],
+        [column for column in first if column.is_text and options.pairwise],
+    )
+    return next((found[0] for found in by_preference if found), None)
+
+
+def _may_name(column: Column) -> bool:
+    return (
+        column.is_text or column.title.lower().endswith("id") or all(map(is_integer, column.sample))
+    )
+
+
+def _repeats_titles(column: Column, table: Table) -> bool:
+    """Tell whether a column repeats the titles, as the names of a matrix do."""
+    return len(set(column.sample) - {""}) > 2 and set(column.sample) <= {
+        other.title for other in table.columns if other != column
+    }
+
+
+def _counts_rows(column: Column) -> bool:
+    """Tell whether a column holds 1, 2, 3... or codes such as 007, which measure nothing."""
+    if len(column.sample) < 5 or not all(map(is_integer, column.sample)):
+        return False
+    padded = any(re.match(r"0\d", cell) for cell in column.sample)
+    start = [int(cell) for cell in column.sample[:-1]]  # the sample ends with the file's last row
+    return padded or start == list(range(start[0], start[0] + len(start)))
+
+
+def _without_margins(columns: list[Column], values: Floats) -> tuple[list[Column], Floats]:
+    """Leave out the columns without a title or a value that lie beside the table."""
+    used = [at for at, c in enumerate(columns) if c.title or not np.isnan(values[:, at]).all()]
+    return (
+        (columns, values)
+        if len(used) == len(columns)
+        else ([columns[at] for at in used], values.take(used, axis=1))
+    )
+
+
+def _refuse_doubtful(job: Job, text: Sequence[Column], numbers: Sequence[Column]) -> None:
+    """Refuse the columns of a feature table that hold text, or numbers that measure nothing."""
+    if text:
+        raise ValueError(
+            f"column {text[0].name!r} holds text, such as {max(text[0].sample)[:40]!r}; "
+            "--drop it, make it the --id-column, or choose the features with --columns"
+        )
+    for column in () if job.options.columns else numbers:
+        if not all(map(is_integer, column.sample)):
+            continue
+        codes = [int(cell) for cell in column.sample]
+        serial = column.position == 0 and len(codes) >= 8 and codes == sorted(set(codes))
+        if serial or is_id_title(column.title) or _LABEL_TITLE.fullmatch(column.title):
+            raise ValueError(
+                f"column {column.name!r} seems to name or label the rows, not to measure them; "
+                "--drop it, make it the --id-column, or list it among the features with --columns"
+            )

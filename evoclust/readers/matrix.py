@@ -1,0 +1,94 @@
+"""Square matrices and triangles, with rows and columns matched by name."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evoclust.arrays import Floats
+from evoclust.readers.cells import listing, loosely, require_distinct
+from evoclust.readers.pairwise import from_square
+from evoclust.readers.reading import Job, Reading
+from evoclust.relation import require_memory
+
+
+def is_matrix(values: Floats, rows: Sequence[str] | None, titles: Sequence[str] | None) -> bool:
+    """Tell whether a table may be a matrix, even a damaged one, and so is not plainly features."""
+    height, width = values.shape
+    if height == width > 1 or _triangle(values) is not None:
+        return True
+    if rows and titles and width > 1:
+        shared = set(map(loosely, rows[: 2 * width])) & set(map(loosely, titles))
+        # Features that are merely numbered like the rows share those names too.
+        if 2 * len(shared) > min(height, width) and not all(map(str.isdigit, shared)):
+            return True
+    size = min(height, width, 9) - 1
+    corners = (values[top:, left:][:size, :size] for top in (0, 1) for left in (0, 1))
+    return size > 3 and any(
+        np.array_equal(corner, corner.T) and len(np.unique(corner)) > size for corner in corners
+    )
+
+
+def read_matrix(
+    job: Job, values: Floats, rows: Sequence[str] | None, titles: Sequence[str] | None
+) -> Reading:
+    """Read a table of numbers whose rows, columns, both or neither have names."""
+    require_distinct(rows or (), "rows")
+    require_distinct(titles or (), "columns")
+    if (square := _triangle(values)) is not None and not (titles and len(titles) != len(square)):
+        values = square
+    if rows and titles and rows != titles:
+        values = _match_columns(job, values, rows, titles)
+    if values.shape[0] != values.shape[1]:
+        raise ValueError(
+            f"a matrix must be square, but this has {values.shape[0]:,} rows and "
+            f"{values.shape[1]:,} columns of numbers; for a feature table pass --kind features"
+        )
+    corners = np.isnan([values[0, -1], values[-1, 0]])
+    is_triangle = corners.any() and np.isnan(np.diagonal(values, 1 if corners[0] else -1)).all()
+    layout = "triangular matrix" if is_triangle else "square matrix"
+    return from_square(job, values, rows or titles, layout)
+
+
+def _triangle(values: Floats) -> Floats | None:
+    """Return the square that rows of steadily changing length stand for, if they do."""
+    size, width = values.shape
+    if size < 2 or width not in (size - 1, size) or not np.isnan(values[[0, -1], -1]).any():
+        return None
+    lengths = ((~np.isnan(values)) * np.arange(1, width + 1, dtype=np.int32)).max(axis=1)
+    upper = lengths[0] > lengths[-1]
+    longest = lengths.max()
+    # A row of a lower triangle may end early, with a missing value.
+    steps = np.arange(size) + longest - size + 1
+    fits = np.array_equal(lengths[::-1], steps) if upper else (lengths <= steps + 1).all()
+    if not fits or (not upper and width == size):
+        return None
+    require_memory(8 * size**2, "the matrix", "A list of the close pairs needs less.")
+    square = np.full((size, size), np.nan)
+    for row, length in enumerate(lengths):
+        start = size - length if upper else 0
+        square[row, start : start + length] = values[row, :length]
+    return square
+
+
+def _match_columns(job: Job, values: Floats, rows: Sequence[str], titles: Sequence[str]) -> Floats:
+    """Put the columns in the order of the rows."""
+    row_keys, column_keys = list(rows), list(titles)
+    if set(row_keys) != set(column_keys):
+        row_keys, column_keys = list(map(loosely, rows)), list(map(loosely, titles))
+        if len(set(row_keys)) < len(rows) or len(set(column_keys)) < len(titles):
+            row_keys, column_keys = list(rows), list(titles)
+    place, known = {key: at for at, key in enumerate(column_keys)}, set(row_keys)
+    if known == place.keys():
+        job.notes.append("matched columns to rows by name")
+        return values.take([place[key] for key in row_keys], axis=1)
+    if known.isdisjoint(place):
+        job.notes.append("rows and columns share no name, so they were matched by position")
+        return values
+    lone_rows = [name for name, key in zip(rows, row_keys, strict=True) if key not in place]
+    lone_titles = [name for name, key in zip(titles, column_keys, strict=True) if key not in known]
+    faults = [f"no column for the row {listing(lone_rows, 3)}"] * bool(lone_rows)
+    faults += [f"no row for the column {listing(lone_titles, 3)}"] * bool(lone_titles)
+    raise ValueError(
+        f"the matrix has {' and '.join(faults)}; correct the names, --drop a spare column, "
+        "or pass --kind features if the columns are features"
+    )

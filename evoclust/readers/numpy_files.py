@@ -1,0 +1,88 @@
+"""NumPy's .npy and .npz files and SciPy's sparse .npz files. Nothing is ever unpickled."""
+
+import io
+import math
+from typing import IO, Any
+
+import numpy as np
+
+from evoclust.readers.features import read_features
+from evoclust.readers.matrix import is_matrix, read_matrix
+from evoclust.readers.pairs import may_be_numbered_pairs
+from evoclust.readers.pairwise import from_pairs, from_square
+from evoclust.readers.reading import Job, Reading
+from evoclust.relation import require_memory
+
+
+def read_npy(job: Job, stream: IO[bytes]) -> Reading:
+    """Read a .npy file, mapped into memory if it is on disk; changes stay out of the file."""
+    if isinstance(stream, io.BufferedReader):
+        return _read_array(job, np.load(stream.name, mmap_mode="c"))
+    return _read_array(job, np.load(stream))
+
+
+def read_npz(job: Job, stream: IO[bytes], members: list[str]) -> Reading:
+    """Read an archive that holds a sparse matrix or one array."""
+    if "format.npy" in members:
+        return _read_sparse(job, stream)
+    if len(members) != 1:
+        raise ValueError(f"the archive holds {len(members)} arrays; save the one to cluster alone")
+    with np.load(stream) as archive:
+        return _read_array(job, archive[archive.files[0]])
+
+
+def _read_sparse(job: Job, stream: IO[bytes]) -> Reading:
+    from scipy.sparse import load_npz
+
+    graph = load_npz(stream)
+    if hasattr(graph, "check_format"):  # the compressed formats trust their indices otherwise
+        graph.check_format()
+    if job.options.kind == "features":
+        require_memory(8 * math.prod(graph.shape), "the features", "Use fewer of them.")
+        return _read_array(job, graph.toarray())
+    if graph.shape[0] != graph.shape[-1] or graph.ndim != 2:
+        raise ValueError("the sparse matrix is not square; for features pass --kind features")
+    job.usually_distance = True
+    pairs = graph.tocoo()
+    values = _floats(pairs.data)
+    return from_pairs(job, (pairs.row, pairs.col), values, int(graph.shape[0]), "sparse matrix")
+
+
+def _read_array(job: Job, array: Any) -> Reading:
+    options, values = job.options, _floats(array)
+    if options.columns or options.drop or options.id_column:
+        raise ValueError("--columns, --drop and --id-column are for tables, not for NumPy files")
+    if values.ndim not in (1, 2) or not values.size:
+        raise ValueError(f"the array has the shape {values.shape}; it needs rows and columns")
+    if values.ndim == 1 and options.kind != "features":
+        job.usually_distance = True
+        return from_square(job, _expand(values), None, "condensed matrix")
+    values = values.reshape(len(values), -1)
+    if options.pairwise or (options.kind is None and is_matrix(values, None, None)):
+        return read_matrix(job, values, None, None)
+    if options.kind is None and may_be_numbered_pairs(values):
+        raise ValueError("the array may list pairs: save those as text, or pass --kind features")
+    titles = [str(column) for column in range(values.shape[1])]
+    return read_features(job, values, None, titles, "row {}".format)
+
+
+def _floats(array: Any) -> Any:
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"the array holds {array.dtype}, not real numbers")
+    return np.asarray(array, np.float32 if array.dtype == np.float32 else np.float64)
+
+
+def _expand(condensed: Any) -> Any:
+    """Return the square of a vector from SciPy's `pdist`, which gives no diagonal."""
+    from scipy.spatial.distance import squareform
+
+    size = math.isqrt(2 * len(condensed)) + 1
+    if size * (size - 1) != 2 * len(condensed):
+        raise ValueError(
+            f"{len(condensed):,} values are not the pairs of any number of entities; "
+            "if they are one feature, pass --kind features"
+        )
+    require_memory(2 * condensed.nbytes, "the square matrix", "A sparse matrix needs less.")
+    square = squareform(condensed)
+    np.fill_diagonal(square, np.nan)
+    return square

@@ -1,0 +1,122 @@
+"""Make a relation of values given for pairs, as a square array or as a list."""
+
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+
+from evoclust.arrays import Floats, Ints
+from evoclust.readers.kind import infer_kind
+from evoclust.readers.reading import Job, Reading
+from evoclust.relation import Relation
+
+_TILE = 512  # a tile and its mirror image stay in the processor's cache
+
+
+def from_square(job: Job, values: Floats, names: Sequence[str] | None, layout: str) -> Reading:
+    """Read a square array, which is changed in place; NaN marks a cell that is not given."""
+    size = len(values)
+    _blank_zero_triangle(job, values)
+    gap, absent = (0.0, 0, 0), 0
+    for top, left in combinations_with_replacement(range(0, size, _TILE), 2):
+        upper = values[top : top + _TILE, left : left + _TILE]
+        lower = values[left : left + _TILE, top : top + _TILE].T
+        if not np.array_equal(upper, lower):
+            mean, gaps = _combine(upper, lower)
+            row, column = divmod(int(gaps.argmax()), gaps.shape[1])
+            gap = max(gap, (float(gaps[row, column]), top + row, left + column), key=lambda g: g[0])
+            upper[:] = lower[:] = mean
+            absent += int(np.triu(np.isnan(upper), 1 + top - left).sum())
+    _note_gaps(job, names, size, gap, absent)
+
+    kind, reason = _kind(job, values, values.diagonal())
+    blank = np.flatnonzero(np.isnan(values.diagonal()))
+    values[blank, blank] = 0 if kind == "distance" else np.inf
+    if absent:
+        values[np.isnan(values)] = np.inf if kind == "distance" else -np.inf
+    return _reading(job, values, names, layout, kind, reason)
+
+
+def from_pairs(
+    job: Job, ends: tuple[Ints, Ints], values: Floats, names: Sequence[str] | int, layout: str
+) -> Reading:
+    """Read one value for each pair in `ends`; `names` may be just the number of entities."""
+    from scipy.sparse import csr_array
+
+    size, named = (names, None) if isinstance(names, int) else (len(names), names)
+    known = ~np.isnan(values)
+    if not known.any():
+        raise ValueError("no pair has a value")
+    keys = (np.minimum(*ends).astype(np.int64) * size + np.maximum(*ends))[known]
+    order = np.argsort(keys)
+    keys, values = keys[order], values[known][order]
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+    rows, columns = np.divmod(keys[starts], size)
+    (values, gaps), apart = _combine(low, high), rows != columns
+    gap = (gaps.max(), rows[gaps.argmax()], columns[gaps.argmax()])
+    _note_gaps(job, named, size, gap, absent=size * (size - 1) // 2 - int(apart.sum()))
+
+    diagonal = np.full(size, np.nan)
+    diagonal[rows[~apart]] = values[~apart]
+    both_ways = (np.r_[rows, columns[apart]], np.r_[columns, rows[apart]])
+    graph = csr_array((np.r_[values, values[apart]], both_ways), shape=(size, size))
+    return _reading(job, graph, named, layout, *_kind(job, graph, diagonal))
+
+
+def _combine(one: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """Return the mean of two directions and their gap; a finite value prevails over any other."""
+    one = np.where(np.isfinite(other) & ~np.isfinite(one) | np.isnan(one), other, one)
+    other = np.where(np.isfinite(other), other, one)
+    gaps = np.subtract(one, other, out=np.zeros_like(one), where=np.isfinite(one))
+    return one / 2 + other / 2, np.abs(gaps)
+
+
+def _blank_zero_triangle(job: Job, values: Floats) -> None:
+    """Blank a triangle that was filled with zeros, which would otherwise halve every value."""
+    empty = [
+        half
+        for half in (values, values.T)
+        if not any(half[row, row + 1 :].any() for row in range(len(half)))
+    ]
+    if len(empty) == 1:
+        job.notes.append("one triangle is all zeros and was taken as blank")
+        for row in range(len(values)):
+            empty[0][row, row + 1 :] = np.nan
+
+
+def _note_gaps(
+    job: Job, names: Sequence[str] | None, size: int, gap: tuple[float, int, int], absent: int
+) -> None:
+    if gap[0]:
+        first, second = (names[entity] if names else int(entity) for entity in gap[1:])
+        job.notes.append(
+            "where the two directions of a pair disagree, their mean was taken; "
+            f"the largest gap is {gap[0]:.4g}, between {first!r} and {second!r}"
+        )
+    if absent:
+        job.notes.append(
+            f"{absent:,} of {size * (size - 1) // 2:,} pairs have no value and count as far"
+        )
+
+
+def _kind(job: Job, values: Any, diagonal: Floats) -> tuple[str, str]:
+    if job.options.kind:
+        return job.options.kind, ""
+    return infer_kind(values, diagonal, usually_distance=job.usually_distance)
+
+
+def _reading(
+    job: Job, values: Any, names: Sequence[str] | None, layout: str, kind: str, reason: str
+) -> Reading:
+    for option in ("metric", "scale", "missing"):
+        if getattr(job.options, option):
+            raise ValueError(f"--{option} is for feature tables, but this is a {layout}")
+    if reason:
+        job.notes.insert(0, f"taken as {kind}: {reason}")
+    if kind == "similarity":  # infinity, such as -log(0), is as alike as any pair gets
+        cells = values if isinstance(values, np.ndarray) else values.data
+        cells[cells == np.inf] = cells.max(initial=0, where=cells < np.inf)
+    relation = Relation(values, "precomputed" if kind == "distance" else kind, names=names)
+    return Reading(relation, kind, layout, tuple(job.notes))

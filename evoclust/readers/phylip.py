@@ -1,0 +1,76 @@
+"""PHYLIP matrices: a count, then each entity's name and values, perhaps over several lines."""
+
+import re
+
+import numpy as np
+
+from evoclust.arrays import Floats
+from evoclust.readers.cells import MISSING, is_integer, is_number
+from evoclust.relation import require_memory
+
+# A name ends at the first blank (relaxed PHYLIP), at a tab (Mash) or after ten characters (strict).
+_NAME_AND_VALUES = [re.compile(rf"({name})(.*)") for name in (r"\s*\S+", r"[^\t]*", r".{0,10}")]
+
+
+def is_phylip(lines: list[str]) -> bool:
+    """Tell whether the file starts with a count, and goes on with more than a column of numbers."""
+    start = [line.strip() for line in lines[:6] if line.strip()]
+    if len(start) < 2 or not is_integer(start[0]):
+        return False
+    return any(len(line.split()) > 1 for line in start)
+
+
+def parse_phylip(lines: list[str]) -> tuple[list[str], Floats]:
+    """Return the names and the square of values, with NaN outside a triangle."""
+    (_, count), *body = ((at, line.rstrip()) for at, line in enumerate(lines, 1) if line.strip())
+    size = int(count)
+    if not 0 < size <= len(body) or size * (size - 1) > sum(len(line) for _, line in body):
+        raise ValueError(f"the first line announces {size} entities, but the file holds fewer")
+    require_memory(8 * size**2, "the matrix", "A list of the close pairs needs less.")
+    row = np.arange(size)
+    first, last = np.zeros_like(row), np.full_like(row, size)
+    # The columns that each row spans: a square, then either triangle without and with a diagonal.
+    spans = [(first, last), (first, row), (first, row + 1), (row + 1, last), (row, last)]
+    faults = []
+    for pattern in _NAME_AND_VALUES:
+        for starts, stops in spans:
+            try:
+                return _parse(body, list(map(slice, starts, stops)), pattern)
+            except _Misfit as fault:
+                faults.append(fault.args)
+    line, fault = max(faults, key=lambda found: found[0])  # the reading that got furthest
+    raise ValueError(f"line {line} of a PHYLIP matrix of {size} entities: {fault}")
+
+
+class _Misfit(Exception):
+    """The lines do not have the layout being tried; the arguments are a line number and why."""
+
+
+def _parse(
+    body: list[tuple[int, str]], spans: list[slice], pattern: re.Pattern[str]
+) -> tuple[list[str], Floats]:
+    names, rows, lines, at = [], [], iter(body), 0
+    for span in spans:
+        at, line = next(lines, (at, ""))
+        if not line:
+            raise _Misfit(at, f"the file ends after {len(names)} entities")
+        name, rest = pattern.findall(line)[0]
+        cells, wanted = rest.split(), span.stop - span.start
+        while len(cells) < wanted and (more := next(lines, None)):
+            at, continued = more[0], more[1].split()
+            if continued[0] not in MISSING and not is_number(continued[0]):
+                break
+            cells += continued
+        if len(cells) != wanted:
+            raise _Misfit(at, f"{name.strip()!r} has {len(cells)} values where {wanted} are due")
+        try:
+            rows.append(np.array(["nan" if cell in MISSING else cell for cell in cells], float))
+        except ValueError as error:
+            raise _Misfit(at, str(error)) from None
+        names.append(name.strip())
+    if more := next(lines, None):
+        raise _Misfit(more[0], "there are more lines than entities")
+    values = np.full((len(spans), len(spans)), np.nan)
+    for target, span, row in zip(values, spans, rows, strict=True):
+        target[span] = row
+    return names, values
