@@ -2,5 +2,6 @@
 
 from evoclust.problems.base import Problem
 from evoclust.problems.dbscan_rc import DBSCANRCProblem
+from evoclust.problems.smcr import SMCRProblem
 
-__all__ = ["DBSCANRCProblem", "Problem"]
+__all__ = ["DBSCANRCProblem", "Problem", "SMCRProblem"]

@@ -1,0 +1,91 @@
+"""The estimator that draws a map and clusters it."""
+
+from os import PathLike
+from typing import Any, Self
+
+from evoclust.clustering import Clustering
+from evoclust.estimators.base import EvolutionaryClusterer
+from evoclust.fitness.stress import stress
+from evoclust.problems.smcr import SMCRProblem
+from evoclust.problems.smcr_paper import PaperSMCRProblem
+from evoclust.relation import Relation
+
+
+class SMCR(EvolutionaryClusterer):
+    """Sammon mapping and clustering of relational data: evolve a map and k clusters together.
+
+    It takes up to 20,000 entities, and marks none as noise.
+
+    Args:
+        n_clusters: The number of clusters, at most that of the distinct entities.
+        n_components: The map's dimensions, from 1 to 3.
+        metric: "precomputed", "similarity", a metric's name or a function, as for `Relation`.
+        fitness: A name, an `Objective` or a function to maximise, or a list of them. By default
+            the map's stress plus a little of the clusters' spread.
+        min_cluster_size: The size of the smallest cluster allowed. By default the search prefers
+            at least the square root of the mean size, so that a few outliers get no cluster.
+        literal: Whether to use the paper's start, operators and fitness; see `paper`.
+        population_size: The number of individuals.
+        generations: The number of generations after the starting one.
+        random_state: One seed gives one result.
+        n_workers: The number of SCOOP workers that evaluate; by default none.
+        checkpoint: A file to save the search to, and to resume from if it exists.
+
+    Attributes:
+        labels_: Each entity's cluster, numbered from 0 by first appearance.
+        embedding_: Each entity's position on the map, in the data's own units.
+        stress_: The map's Sammon stress: 0 if perfect, 1 if collapsed to a point.
+        result_: The search's `Result`, with its logbook.
+        front_: The undominated clusterings, of which several objectives give several.
+
+    Example:
+        >>> SMCR(n_clusters=2, random_state=0).fit_predict([[0], [1], [9], [10]]).tolist()
+        [0, 0, 1, 1]
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        n_components: int = 2,
+        metric: Any = "euclidean",
+        fitness: Any = None,
+        min_cluster_size: int | None = None,
+        literal: bool = False,
+        population_size: int = 16,
+        generations: int = 20,
+        random_state: Any = None,
+        n_workers: int | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_components = n_components
+        self.metric = metric
+        self.fitness = fitness
+        self.min_cluster_size = min_cluster_size
+        self.literal = literal
+        self.population_size = population_size
+        self.generations = generations
+        self.random_state = random_state
+        self.n_workers = n_workers
+        self.checkpoint = checkpoint
+
+    @classmethod
+    def paper(cls, n_clusters: int = 2, **parameters: Any) -> Self:
+        """Return the method as published, which finds clusters only among a few dozen entities."""
+        published = {"literal": True, "n_components": 1, "population_size": 200, "generations": 100}
+        return cls(n_clusters, **published | parameters)
+
+    def _problem(self, relation: Relation) -> PaperSMCRProblem:
+        return (PaperSMCRProblem if self.literal else SMCRProblem)(
+            relation,
+            self.n_clusters,
+            n_components=self.n_components,
+            min_cluster_size=self.min_cluster_size,
+        )
+
+    def _adopt(self, problem: PaperSMCRProblem, best: Clustering) -> None:
+        if self.min_cluster_size is not None:
+            problem.constraints.require(best)
+        self.embedding_ = best.embedding
+        self.stress_ = stress(problem.relation, best)
