@@ -1,7 +1,6 @@
 """Run generations over a toolbox."""
 
 import random
-import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +14,7 @@ import numpy as np
 from deap import algorithms, base, tools
 from tqdm import tqdm
 
+from evoclust.checkpoint import Run, open_run
 from evoclust.clustering import Clustering
 from evoclust.individual import Individual
 from evoclust.scoring import Scorer
@@ -78,38 +78,69 @@ def evolve(
         progress: Whether a run that takes over two seconds shows a bar; by default on terminals.
         checkpoint: A file to save the run to, and to resume from if it exists.
     """
-    _check_settings(population_size, generations, patience, crossover_rate, mutation_rate)
-    seed = secrets.randbits(63) if seed is None else int(seed)
+    scheme = Scheme(population_size, crossover_rate, mutation_rate)
+    check_count("generations", generations, 0)
+    check_count("patience", patience, 1)
     deadline = time.monotonic() + (np.inf if max_seconds is None else max_seconds)
     score = Scorer(toolbox)
-    logbook = tools.Logbook()
-    logbook.header = ["gen", "nevals", "best", "elite", "mean"]
-    population: list[Individual] = []
-
     hidden = None if progress is None else not progress
-    for generation in tqdm(
-        range(generations + 1), "evolving", delay=2, leave=False, disable=hidden
-    ):
+
+    with open_run(checkpoint, toolbox, vars(scheme), seed, generations) as run:
+        remaining = range(len(run.logbook), generations + 1)
+        for generation in tqdm(remaining, "evolving", delay=2, leave=False, disable=hidden):
+            if _converged(run.logbook, tolerance, patience):
+                break
+            population, evaluations = scheme.step(
+                toolbox, score, run.population, run.seed, generation
+            )
+            run.advance(population, [log_row(toolbox, generation, evaluations, gains(population))])
+            stops = [callback(population, run.logbook) for callback in callbacks]
+            if any(stops) or time.monotonic() > deadline:
+                break
+    return conclude(toolbox, run)
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """How one generation follows from the last."""
+
+    population_size: int
+    crossover_rate: float
+    mutation_rate: float
+
+    def __post_init__(self) -> None:
+        check_count("population_size", self.population_size, 2)
+        for name in ("crossover_rate", "mutation_rate"):
+            if not 0 <= (rate := getattr(self, name)) <= 1:
+                raise ValueError(f"{name} must be between 0 and 1, not {rate!r}")
+
+    def step(
+        self,
+        toolbox: base.Toolbox,
+        score: Scorer,
+        population: list[Individual],
+        seed: int | str,
+        generation: int,
+    ) -> tuple[list[Individual], int]:
+        """Return the next population, or the first, and the number of evaluations that it took."""
         with seeded(seed, generation):
             if population:
-                newcomers = _breed(toolbox, population, crossover_rate, mutation_rate)
+                newcomers = _breed(toolbox, population, self.crossover_rate, self.mutation_rate)
             else:
-                newcomers = toolbox.population(population_size)
+                newcomers = toolbox.population(self.population_size)
         evaluations = score(newcomers)
         with seeded(seed, -generation - 1):
-            population = toolbox.survive(population + newcomers, population_size)
-        logbook.record(gen=generation, nevals=evaluations, **_statistics(population))
+            return toolbox.survive(population + newcomers, self.population_size), evaluations
 
-        stops = [callback(population, logbook) for callback in callbacks]
-        if any(stops) or _converged(logbook, tolerance, patience) or time.monotonic() > deadline:
-            break
 
-    front = pareto_front(toolbox, population)
-    return Result(_compromise(toolbox, front), front, population, logbook, seed)
+def conclude(toolbox: base.Toolbox, run: Run) -> Result:
+    """Return what a run has found."""
+    front = pareto_front(toolbox, run.population)
+    return Result(_compromise(toolbox, front), front, run.population, run.logbook, run.seed)
 
 
 @contextmanager
-def seeded(seed: int, step: int) -> Iterator[None]:
+def seeded(seed: int | str, step: int) -> Iterator[None]:
     """Seed `random`, which DEAP's operators use, for one step, and then put it back."""
     with _RANDOM_LOCK:
         state = random.getstate()
@@ -134,9 +165,9 @@ def pareto_front(toolbox: base.Toolbox, population: Sequence[Individual]) -> lis
 
 def _compromise(toolbox: base.Toolbox, front: list[Clustering]) -> Clustering:
     signs = [objective.sign for objective in toolbox.objectives]
-    gains = np.array([list(clustering.scores.values()) for clustering in front]) * signs
-    spans = np.ptp(gains, axis=0)
-    regrets = (gains.max(axis=0) - gains) / np.where(spans > 0, spans, 1)
+    gained = np.array([list(clustering.scores.values()) for clustering in front]) * signs
+    spans = np.ptp(gained, axis=0)
+    regrets = (gained.max(axis=0) - gained) / np.where(spans > 0, spans, 1)
     return front[int(np.linalg.norm(regrets, axis=1).argmin())]
 
 
@@ -162,34 +193,31 @@ def _bare(operator: Any) -> Any:
     return operator.args[0] if getattr(operator, "func", None) is vary_and_repair else operator
 
 
-def _statistics(population: list[Individual]) -> dict[str, Any]:
-    signs = population[0].fitness.weights
-    gains = np.sort([individual.fitness.wvalues for individual in population], axis=0)
-    rows = {"best": gains[-1], "elite": gains[len(gains) // 2 :].mean(0), "mean": gains.mean(0)}
-    return {name: (row * signs).squeeze().tolist() for name, row in rows.items()}
+def gains(population: list[Individual]) -> list[tuple[float, ...]]:
+    """Return each individual's scores, signed so that more is better."""
+    return [individual.fitness.wvalues for individual in population]
+
+
+def log_row(
+    toolbox: base.Toolbox, generation: int, evaluations: int, gained: list[tuple[float, ...]]
+) -> dict[str, Any]:
+    """Return the logbook's row for a generation with these `gains`."""
+    signs = [objective.sign for objective in toolbox.objectives]
+    ranked = np.sort(gained, axis=0)
+    top = ranked[len(ranked) // 2 :]
+    scores = {"best": ranked[-1], "elite": top.mean(0), "mean": ranked.mean(0)}
+    counts = {"gen": generation, "nevals": evaluations}
+    return counts | {name: (score * signs).squeeze().tolist() for name, score in scores.items()}
 
 
 def _converged(logbook: tools.Logbook, tolerance: float | None, patience: int) -> bool:
     if tolerance is None or len(logbook) <= patience:
         return False
-    recent = logbook.select("elite")[-patience - 1 :]
+    recent = [row["elite"] for row in logbook[-patience - 1 :]]
     return bool(np.ptp(recent, axis=0).max() <= tolerance)
 
 
-def _check_settings(
-    population_size: int,
-    generations: int,
-    patience: int,
-    crossover_rate: float,
-    mutation_rate: float,
-) -> None:
-    for name, count, least in [
-        ("population_size", population_size, 2),
-        ("generations", generations, 0),
-        ("patience", patience, 1),
-    ]:
-        if not isinstance(count, Integral) or count < least:
-            raise ValueError(f"{name} must be a whole number from {least} up, not {count!r}")
-    for name, rate in [("crossover_rate", crossover_rate), ("mutation_rate", mutation_rate)]:
-        if not 0 <= rate <= 1:
-            raise ValueError(f"{name} must be between 0 and 1, not {rate!r}")
+def check_count(name: str, count: int, least: int) -> None:
+    """Raise a ValueError unless `count` is a whole number of at least `least`."""
+    if not isinstance(count, Integral) or count < least:
+        raise ValueError(f"{name} must be a whole number from {least} up, not {count!r}")

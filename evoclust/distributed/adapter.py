@@ -9,7 +9,7 @@ import logging
 import pickle
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
@@ -55,7 +55,7 @@ class Origin:
         broker.shared_variables.clear()
 
     def share(self, name: str, value: object) -> None:
-        """Set a SCOOP variable on every worker, including those that join later."""
+        """Set a SCOOP variable on every worker."""
         frames = [pickle.dumps(part) for part in (name, value, _ORIGIN)]
         self._socket.send_multipart([brokerzmq.VARIABLE, *frames], copy=False)
 
@@ -125,17 +125,6 @@ class _Communicator(ZMQCommunicator):  # type: ignore[misc]
         self.poller.register(self.socket, zmq.POLLIN)
         self.poller.register(self.infoSocket, zmq.POLLIN)
 
-    def join(self, seat: str) -> None:
-        """Fetch the variables shared so far, and report to the origin."""
-        # Only an echo proves that the subscription is live, so that no later variable is missed.
-        while not self.infoSocket.poll(10):
-            self.sendVariable("echo", None)
-        self.socket.send_multipart([brokerzmq.INIT, pickle.dumps({})])
-        _, variables, _ = (pickle.loads(self.socket.recv()) for _ in range(3))
-        ours = variables[pickle.dumps(_ORIGIN)].items()
-        shared.elements = {_ORIGIN: {pickle.loads(k): pickle.loads(v) for k, v in ours}}
-        self.socket.send_multipart([brokerzmq.REPLY, pickle.dumps(seat), _ORIGIN])
-
     def addPeer(self, peer: bytes) -> None:
         """Connect to no peer, which makes SCOOP send results through the broker."""
 
@@ -148,20 +137,46 @@ def serve(task_path: str, info_path: str, seat: str, on_ready: Callable[[], obje
     scoop.worker = secrets.token_hex(8).encode()
     scoop.IS_ORIGIN, scoop.SIZE, scoop.MAIN_MODULE = False, 0, __file__
     communicator = _Communicator(task_path, info_path)
-    communicator.join(seat)
-    on_ready()
     _types.Communicator = lambda: communicator
+    shared.elements = {}
+    _await_echo(communicator)
+    communicator.socket.send_multipart([brokerzmq.REPLY, pickle.dumps(seat), _ORIGIN])
+    on_ready()
     futures._startup(None)
 
 
-def shared_value(name: str) -> Any:
-    """Return the SCOOP variable `name` as this worker knows it now, or None."""
-    return shared.getConst(name, timeout=-1)
+def values_of(name: str) -> Iterator[Any]:
+    """Yield the SCOOP variable `name` as known now, then as broadcast, then as the broker has it.
+
+    Variables have their own socket, so a task can overtake one, and a new worker can miss one.
+    """
+    communicator = _control.execQueue.socket
+    yield shared.getConst(name, timeout=-1)
+    _await_echo(communicator)
+    yield shared.getConst(name, timeout=-1)
+    with communicator.createZMQSocket(zmq.DEALER) as socket:
+        socket.connect(communicator.socket.last_endpoint.decode())
+        socket.send_multipart([brokerzmq.INIT, pickle.dumps({})])
+        _, variables, _ = (pickle.loads(socket.recv()) for _ in range(3))
+    for sender, values in variables.items():
+        for key, value in values.items():
+            if pickle.loads(key) == name:
+                shared.elements.setdefault(pickle.loads(sender), {})[name] = pickle.loads(value)
+    yield shared.getConst(name, timeout=-1)
 
 
-def await_variable(seconds: float) -> None:
-    """Wait until some SCOOP variable arrives, but no longer than `seconds`."""
-    _control.execQueue.socket.infoSocket.poll(1000 * seconds)
+def _await_echo(communicator: Any) -> None:
+    """Return once this worker hears broadcasts, and has had those that were under way."""
+    name, token = b"echo-" + scoop.worker, secrets.token_hex(8)
+
+    def heard() -> bool:
+        return bool(shared.elements.get(scoop.worker, {}).get(name) == token)
+
+    communicator.pumpInfoSocket()  # ZeroMQ subscribes only once the socket is used
+    while not heard():
+        communicator.sendVariable(name, token)
+        while not heard() and communicator.infoSocket.poll(100):
+            communicator.pumpInfoSocket()
 
 
 def in_launched_script() -> bool:

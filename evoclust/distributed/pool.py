@@ -28,7 +28,12 @@ _TRIES_PER_TASK = 4
 
 
 class Pool:
-    """The workers that `scoop_pool` started. A pickled copy maps in its own process."""
+    """The workers that `scoop_pool` started.
+
+    A pickled copy maps in its own process, so a toolbox can travel to a worker with `pool.map`.
+    """
+
+    _is_copy = False
 
     def __init__(self, counts: Mapping[str, int], ssh: str | Sequence[str], python: str) -> None:
         if os.name != "posix":
@@ -67,6 +72,8 @@ class Pool:
         it raises is raised here, with the worker's traceback as its cause.
         """
         listed = list(items)
+        if self._is_copy or not listed:
+            return [function(item) for item in listed]
         with self._lock:
             if not self._finalizer.alive:
                 raise ValueError("the pool is closed; use it inside its `with` block")
@@ -89,8 +96,8 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _SerialPool, ()
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_is_copy": True}
 
     def __deepcopy__(self, _: object) -> Self:
         return self
@@ -154,14 +161,7 @@ class Pool:
             if failure := crew.failure:
                 if len(self._crews) == 1:
                     raise WorkerError(f"lost the last workers, on {host}: {failure}")
-                del self._crews[host]
+                self._crews.pop(host).close()
                 for seat in crew.seats:
                     self._vacate(seat)
                 warnings.warn(f"going on without {host}: {failure}", RuntimeWarning, stacklevel=2)
-
-
-class _SerialPool:
-    """What a pool becomes in another process, so that a toolbox can travel with `pool.map`."""
-
-    def map(self, function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
-        return [function(item) for item in items]

@@ -60,7 +60,7 @@ class RemoteCrew:
             "sockets": far_sockets,
             "python": sys.version_info[:2],
             "folder": str(Path.cwd()),
-            "search_path": [entry for entry in sys.path if not entry.startswith(installed)],
+            "search_path": [path for path in map(str, sys.path) if not path.startswith(installed)],
         }
         assert self._ssh.stdin
         with suppress(BrokenPipeError):  # `failure` tells why

@@ -3,20 +3,20 @@
 import itertools
 import math
 import pickle
-import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from types import MethodType
 from typing import Any, NamedTuple
 
 import cloudpickle
 
 from evoclust.distributed import WorkerError, adapter
+from evoclust.traits import Traits, differences, traits_of
 
 _FUNCTIONS_KEPT = 4
-_DELIVERY_SECONDS = 3600
 
 
 class Failure(NamedTuple):
@@ -46,12 +46,16 @@ class _Parcel:
 
 class _Shipment(NamedTuple):
     function: object  # held so that no other object takes its id
+    traits: Traits
     variable: str
     serial: int
 
 
 class Courier:
-    """Ships functions through `share(variable, value)`, and remembers the last few."""
+    """Ships functions through `share(variable, value)`, and remembers the last few.
+
+    A function is shipped again only if its code, its attributes or a variable it reads has changed.
+    """
 
     def __init__(self, share: Callable[[str, object], None]) -> None:
         self._share = share
@@ -60,19 +64,23 @@ class Courier:
 
     def tasks(self, function: object, items: Sequence[Any], n_workers: int) -> list[Task]:
         """Return tasks whose outcomes, unpacked and joined, are `function` mapped over `items`."""
-        _, variable, serial = self._ship(function)
+        *_, variable, serial = self._ship(function)
         return [
             partial(_run, variable, serial, cloudpickle.dumps(chunk))
             for chunk in _chunks(items, n_workers)
         ]
 
     def _ship(self, function: object) -> _Shipment:
-        key = id(function)
-        shipment = self._shipped.pop(key, None)
-        if shipment is None:
+        # A bound method is a new object each time that it is looked up.
+        key = function if isinstance(function, MethodType) else id(function)
+        traits = traits_of(function=function)
+        shipment = self._shipped.get(key)
+        if shipment is None or differences(shipment.traits, traits):
             parcel = _Parcel(next(self._serials), cloudpickle.dumps(function))
-            shipment = _Shipment(function, self._free_variable(), parcel.serial)
-            self._share(shipment.variable, parcel)
+            variable = shipment.variable if shipment else self._free_variable()
+            shipment = _Shipment(function, traits, variable, parcel.serial)
+            self._share(variable, parcel)
+        self._shipped.pop(key, None)
         self._shipped[key] = shipment
         return shipment
 
@@ -105,7 +113,7 @@ def _chunks(items: Sequence[Any], n_workers: int) -> Iterator[Sequence[Any]]:
 
 def _run(variable: str, serial: int, chunk: bytes) -> Outcome:
     try:
-        function = _await_parcel(variable, serial).function
+        function = _find_parcel(variable, serial).function
         return bytes(cloudpickle.dumps([function(item) for item in pickle.loads(chunk)]))
     except BaseException as error:
         pickled_error = b""
@@ -114,15 +122,8 @@ def _run(variable: str, serial: int, chunk: bytes) -> Outcome:
         return Failure(traceback.format_exc(), pickled_error)
 
 
-def _await_parcel(variable: str, serial: int) -> _Parcel:
-    """Wait for a function: variables have their own socket, so a task can overtake them."""
-    deadline = time.monotonic() + _DELIVERY_SECONDS
-    while time.monotonic() < deadline:
-        parcel: _Parcel | None = adapter.shared_value(variable)
-        # A later serial number means that this task's map was abandoned.
-        if parcel is not None and parcel.serial >= serial:
-            if parcel.serial == serial:
-                return parcel
-            break
-        adapter.await_variable(seconds=1)
-    raise WorkerError("the function to map did not reach this worker")
+def _find_parcel(variable: str, serial: int) -> _Parcel:
+    for parcel in adapter.values_of(variable):
+        if isinstance(parcel, _Parcel) and parcel.serial == serial:
+            return parcel
+    raise WorkerError("this task's map was abandoned, and its function has been replaced")
