@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from evoclust.estimators.smcr import SMCR as SMCR
     from evoclust.evolution import Result as Result
     from evoclust.evolution import evolve as evolve
-    from evoclust.fitness.dbcv import dbcv as dbcv
+    from evoclust.fitness.dbcv_report import dbcv as dbcv
+    from evoclust.fitness.dbcv_report import dbcv_report as dbcv_report
     from evoclust.objective import Objective as Objective
     from evoclust.problems import Problem as Problem
     from evoclust.readers import read as read
@@ -28,7 +29,8 @@ _HOMES = {
     "Relation": "relation",
     "Result": "evolution",
     "SMCR": "estimators.smcr",
-    "dbcv": "fitness.dbcv",
+    "dbcv": "fitness.dbcv_report",
+    "dbcv_report": "fitness.dbcv_report",
     "evolve": "evolution",
     "make_toolbox": "toolbox",
     "read": "readers",

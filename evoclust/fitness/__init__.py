@@ -8,6 +8,9 @@ from typing import Any, TypeAlias
 from evoclust.fitness.cmeans import cmeans, make_cmeans
 from evoclust.fitness.counts import coverage, n_clusters
 from evoclust.fitness.davies_bouldin import davies_bouldin
+from evoclust.fitness.dbcv import dbcv, make_dbcv
+from evoclust.fitness.density_silhouette import density_silhouette, make_density_silhouette
+from evoclust.fitness.silhouette import silhouette
 from evoclust.fitness.stress import stress
 from evoclust.objective import Objective
 
@@ -17,9 +20,14 @@ __all__ = [
     "cmeans",
     "coverage",
     "davies_bouldin",
+    "dbcv",
+    "density_silhouette",
     "get_objective",
     "make_cmeans",
+    "make_dbcv",
+    "make_density_silhouette",
     "n_clusters",
+    "silhouette",
     "stress",
 ]
 
@@ -27,7 +35,16 @@ FitnessLike: TypeAlias = str | Objective | Callable[..., Any]
 
 CRITERIA = {
     objective.name: objective
-    for objective in (cmeans, coverage, n_clusters, stress, davies_bouldin)
+    for objective in (
+        dbcv,
+        cmeans,
+        silhouette,
+        density_silhouette,
+        coverage,
+        n_clusters,
+        stress,
+        davies_bouldin,
+    )
 }
 """The built-in criteria by name."""
 

@@ -1,0 +1,125 @@
+"""Density-Based Clustering Validation (Moulavi et al., 2014), as its authors' code defines it."""
+
+import math
+import threading
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+import xxhash
+from cachetools import LRUCache, cached
+
+from evoclust.arrays import Floats, Ints
+from evoclust.clustering import Clustering
+from evoclust.fitness.dbcv_order import by_rising_core
+from evoclust.fitness.dbcv_rows import Space, space_of
+from evoclust.fitness.dbcv_separation import separations
+from evoclust.fitness.dbcv_tree import spanning_tree
+from evoclust.objective import Objective
+from evoclust.relation import Relation
+
+_CACHE_BYTES = 32 * 2**20
+_DIMENSION_NEIGHBOURS = 10
+
+
+class _Shape(NamedTuple):
+    """All that DBCV needs of a cluster; it does not depend on the other clusters."""
+
+    sparseness: float
+    internal: Ints
+    cores: Floats
+
+
+def make_dbcv(dim: float | None = None) -> Objective:
+    """Return DBCV, from -1 to 1, to be maximised; `dim` is as in `evoclust.dbcv`."""
+    check_dim(dim)
+    return Objective(partial(_score, dim=dim), name="dbcv", worst=-1.0)
+
+
+def _score(relation: Relation, clustering: Clustering, dim: float | None) -> float:
+    return overall(clustering, validities(relation, clustering, dim or dimension(relation)))
+
+
+def overall(clustering: Clustering, validity: Floats) -> float:
+    """Weigh each cluster's validity by its share of all entities, noise included."""
+    return math.fsum(validity * clustering.sizes) / len(clustering.labels)
+
+
+def validities(relation: Relation, clustering: Clustering, dim: float) -> Floats:
+    """Return each cluster's validity. A cluster of one is noise, and a lone cluster gets 0."""
+    sizes = clustering.sizes
+    validity = np.zeros(len(sizes))
+    clusters = np.flatnonzero(sizes > 1)
+    if len(clusters) < 2:
+        return validity
+    space, shape_of = space_of(relation), relation.cached(_memory)
+    members = members_of(clustering)
+    shapes = [shape_of(space, dim, members[cluster]) for cluster in clusters]
+    sparseness, internal, cores = zip(*shapes, strict=True)
+    separation = separations(space, internal, cores)
+    validity[clusters] = contrast(separation, np.array(sparseness), 2 / space.power)
+    return validity
+
+
+def members_of(clustering: Clustering) -> list[Ints]:
+    """Return each cluster's members, in rising order."""
+    labels = clustering.labels
+    order = labels.argsort(kind="stable")
+    bounds = labels[order].searchsorted(np.arange(len(clustering.sizes) + 1)).tolist()
+    return [order[start:stop] for start, stop in pairwise(bounds)]
+
+
+def contrast(separation: Floats, sparseness: Floats, power: float = 1) -> Floats:
+    """Return `(P - S) / max(P, S)` of their powers, or its limit where they are 0 or infinite."""
+    low, high = np.minimum(separation, sparseness), np.maximum(separation, sparseness)
+    gap = 1 - np.divide(low, high, out=np.ones(len(low)), where=low < high) ** power
+    return np.where(separation < sparseness, -gap, gap)
+
+
+def check_dim(dim: float | None) -> None:
+    """Raise a ValueError unless `dim` can be a number of dimensions."""
+    if dim is not None and not (isinstance(dim, Real) and 1 <= float(dim) <= 1e9):
+        raise ValueError(f"dim must be a number from 1 to 1e9, not {dim!r}")
+
+
+def dimension(relation: Relation) -> int:
+    """Return the number of features, or an estimate of it if the relation has none."""
+    features = relation.features
+    return relation.cached(_estimate_dimension) if features is None else features.shape[1]
+
+
+def _estimate_dimension(relation: Relation) -> int:
+    """Levina and Bickel's estimate (2004), pooled over the entities and rounded."""
+    distances = relation.neighbours(_DIMENSION_NEIGHBOURS).distances
+    usable = (distances > 0) & (distances < np.inf)
+    radii = distances.max(axis=1, where=usable, initial=0, keepdims=True)
+    logs = np.log(np.divide(radii, distances, out=np.ones(distances.shape), where=usable))
+    inner = usable.sum() - np.count_nonzero(radii)
+    return max(1, round(min(inner / logs.sum(), len(relation)))) if logs.any() else 1
+
+
+def _memory(relation: Relation) -> Callable[[Space, float, Ints], _Shape]:
+    """Return `_shape` with a cache: a search meets most clusters many times."""
+    return cached(
+        LRUCache(_CACHE_BYTES, getsizeof=lambda shape: 500 + 2 * shape.cores.nbytes),
+        key=lambda space, dim, members: (dim, xxhash.xxh3_128_digest(members)),
+        lock=threading.Lock(),
+    )(_shape)
+
+
+def _shape(space: Space, dim: float, members: Ints) -> _Shape:
+    members, cores = by_rising_core(space, members, 2 * dim / space.power)
+    parents, weights = spanning_tree(space, members, cores)
+    degrees = np.bincount(parents, minlength=len(members))
+    degrees[1:] += 1
+    internal = (degrees > 1) | (len(members) == 2)
+    inner_weights = weights[internal[1:] & internal[parents]]
+    sparseness = (inner_weights if len(inner_weights) else weights).max()
+    return _Shape(sparseness, members[internal], cores[internal])
+
+
+dbcv = make_dbcv()
+"""DBCV as a fitness; see `make_dbcv`."""

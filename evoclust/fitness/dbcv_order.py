@@ -1,0 +1,60 @@
+"""An order of a cluster's members that does not depend on the order of the rows."""
+
+import numpy as np
+
+from evoclust.arrays import Floats, Ints
+from evoclust.fitness.dbcv_cores import core_distances
+from evoclust.fitness.dbcv_rows import TIED, Space
+from evoclust.relation import Relation
+
+
+def by_rising_core(space: Space, members: Ints, exponent: float) -> tuple[Ints, Floats]:
+    """Return the members and their core distances; equal cores go by coordinates or landmarks."""
+    features = space.relation.features
+    if features is not None:
+        members = members[_by_coordinates(features.take(members, 0))]
+    cores = core_distances(space, members, exponent)
+    ranks = _refine(np.zeros(len(members), int), cores)
+    if features is None:
+        ranks = _by_landmarks(space.relation, members, ranks)
+    order = ranks.argsort(kind="stable")
+    return members[order], cores[order]
+
+
+def _by_coordinates(points: Floats) -> Ints:
+    order = points[:, 0].argsort()
+    first = points[order, 0]
+    return np.lexsort(points.T[::-1]) if (first[1:] == first[:-1]).any() else order
+
+
+def _refine(ranks: Ints, values: Floats) -> Ints:
+    """Split each group of equal rank by rising value. A rank counts the members that precede."""
+    order = np.lexsort((values, ranks))
+    ranks, values = ranks[order], values[order]
+    rises = (ranks[1:] > ranks[:-1]) | (values[1:] * TIED > values[:-1])
+    starts = np.maximum.accumulate(np.append(0, rises * np.arange(1, len(ranks))))
+    refined = np.empty_like(ranks)
+    refined[order] = ranks + starts - ranks.searchsorted(ranks)
+    return refined
+
+
+def _by_landmarks(relation: Relation, members: Ints, ranks: Ints) -> Ints:
+    """Break ties by the total distance to all entities, then by the distances to members.
+
+    Of members that nothing so far tells apart, any one serves as the next landmark.
+    """
+    tied = _tied(ranks)
+    if not len(tied):
+        return ranks
+    totals = [block.sum(1, where=block < np.inf) for _, block in relation.blocks(members[tied])]
+    ranks[tied] = _refine(ranks[tied], np.concatenate(totals))
+    while len(tied := tied[_tied(ranks[tied])]):
+        landmark = tied[ranks[tied].argmin()]
+        distances = relation.block(members[[landmark]], members[tied])[0]
+        ranks[tied] = _refine(ranks[tied], distances)
+        tied = tied[distances > 0]  # the order of its duplicates makes no difference
+    return ranks
+
+
+def _tied(ranks: Ints) -> Ints:
+    return np.flatnonzero(np.bincount(ranks)[ranks] > 1)
