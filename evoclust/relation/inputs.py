@@ -31,6 +31,11 @@ def names_on(axis: Any) -> Names:
     return None if axis.equals(sys.modules["pandas"].RangeIndex(len(axis))) else as_names(axis)
 
 
+def row_names(data: Any) -> Names:
+    """Return the names of a DataFrame's rows."""
+    return names_on(data.index) if is_frame(data) else None
+
+
 def label(index: int, names: Names) -> str:
     """Name a row or column in an error."""
     return repr(names[index]) if names and index < len(names) else str(index)
@@ -43,7 +48,7 @@ def cell(row: int, column: int, row_names: Names, column_names: Names) -> str:
 
 def columns_in_order(frame: Any, names: Names) -> Any:
     """Return `frame` with its columns in the order of `names`, if both have names."""
-    columns = names_on(frame.columns)
+    columns = names_on(frame.columns) if is_frame(frame) else None
     if names is None or columns is None or columns == names:
         return frame
     if missing := Counter(names) - Counter(columns):
@@ -74,6 +79,14 @@ def as_numbers(data: Any) -> NDArray[Any]:
                 "Move names to a DataFrame's index, and drop or encode other text."
             ) from None
     return read_only(array)
+
+
+def as_csr(matrix: Any) -> Any:
+    """Return a CSR copy of a sparse matrix, with its stored zeros and without repeated cells."""
+    copy = sys.modules["scipy.sparse"].csr_array(matrix, copy=True)
+    copy.sum_duplicates()
+    as_numbers(copy.data)
+    return copy
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

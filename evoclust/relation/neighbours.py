@@ -1,10 +1,18 @@
 """Neighbour lists, and how to pick them from a block of distances."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from evoclust.arrays import Floats, Ints
+from evoclust.kernels import kernel
+
+NOBODY = -1
+"""The index of a neighbour that does not exist."""
+
+Measure: TypeAlias = Callable[[Ints, Ints], Floats]
+"""Maps the rows and columns of some cells of a block to their exact values."""
 
 
 class Neighbours(NamedTuple):
@@ -14,7 +22,82 @@ class Neighbours(NamedTuple):
     distances: Floats
 
 
-def nearest_in(block: Floats, k: int) -> Neighbours:
-    """Return the `k` smallest cells of each row."""
-    indices = np.argsort(block, axis=1, kind="stable")[:, :k]
-    return Neighbours(indices.astype(np.int32), np.take_along_axis(block, indices, axis=1))
+def no_neighbours(rows: int, k: int) -> Neighbours:
+    """Return lists of `k` empty places."""
+    return Neighbours(np.full((rows, k), NOBODY, np.int32), np.full((rows, k), np.inf))
+
+
+@kernel
+def insert(indices: Ints, distances: Floats, row: int, used: int, j: int, distance: float) -> None:
+    """Put `j` after its equals in a list of `used` entries; if that is full, the last drops out."""
+    place = min(used, indices.shape[1] - 1)
+    while place > 0 and distances[row, place - 1] > distance:
+        indices[row, place] = indices[row, place - 1]
+        distances[row, place] = distances[row, place - 1]
+        place -= 1
+    indices[row, place] = j
+    distances[row, place] = distance
+
+
+def smallest(block: Floats, k: int, measure: Measure | None = None) -> Neighbours:
+    """Return the `k` smallest finite cells of each row; of equal cells, the first.
+
+    With `measure`, the block holds only lower bounds, and is overwritten where they matter.
+    """
+    found = _smallest_up_to(block, k, _ceilings(block, k))
+    if measure is None:
+        return found
+    rows, places = np.nonzero(found.indices != NOBODY)
+    columns = found.indices[rows, places]
+    found.distances[rows, places] = block[rows, columns] = measure(rows, columns)
+    ceilings = found.distances.max(axis=1)
+    # Nothing beats a cell at 0, which spares us from measuring a crowd of duplicates.
+    in_doubt = block <= np.where(ceilings > 0, np.nan_to_num(ceilings), -1)[:, None]
+    in_doubt[rows, columns] = False
+    rows, columns = np.divmod(np.flatnonzero(in_doubt), block.shape[1])
+    block[rows, columns] = measure(rows, columns)
+    return _smallest_up_to(block, k, ceilings)
+
+
+def _ceilings(block: Floats, k: int) -> Floats:
+    """Return, for each row, a value not far above its `k`-th smallest cell.
+
+    Without it, nearly every cell of sorted data would pass through the list.
+    """
+    rows, columns = block.shape
+    groups = min(columns, max(4 * k, 256))
+    least = block[:, : columns - columns % groups].reshape(rows, -1, groups).min(axis=1)
+    return np.partition(least, k - 1, axis=1)[:, k - 1]
+
+
+def _smallest_up_to(block: Floats, k: int, ceilings: Floats) -> Neighbours:
+    found = no_neighbours(len(block), k)
+    _scan(block, np.nextafter(ceilings, np.inf), *found)
+    return found
+
+
+@kernel
+def _scan(block: Floats, limits: Floats, indices: Ints, distances: Floats) -> None:
+    for row in range(len(block)):
+        limit, used = limits[row], 0
+        for j in range(block.shape[1]):
+            if block[row, j] < limit:
+                insert(indices, distances, row, used, j, block[row, j])
+                limit, used = min(limit, distances[row, -1]), used + 1
+
+
+def smallest_stored(pattern: Any, values: Floats, k: int) -> Neighbours:
+    """Return the `k` smallest of each row, for `values` laid out like the CSR matrix `pattern`."""
+    found = no_neighbours(pattern.shape[0], k)
+    _scan_stored(pattern.indptr.astype(np.int64), pattern.indices.astype(np.int64), values, *found)
+    return found
+
+
+@kernel
+def _scan_stored(
+    starts: Ints, columns: Ints, values: Floats, indices: Ints, distances: Floats
+) -> None:
+    for row in range(len(indices)):
+        for at in range(starts[row], starts[row + 1]):
+            if values[at] < distances[row, -1]:
+                insert(indices, distances, row, at - starts[row], columns[at], values[at])

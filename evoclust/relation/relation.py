@@ -1,36 +1,58 @@
 """The one type for what is clustered."""
 
+import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 from evoclust.arrays import Floats, Ints
-from evoclust.relation.density import DensityTree, tree_of_matrix
-from evoclust.relation.inputs import as_names, columns_in_order, is_frame, names_on
-from evoclust.relation.neighbours import Neighbours, nearest_in
-from evoclust.relation.simple import Simple
-from evoclust.relation.store import Metric, Selection
-
-Value = TypeVar("Value")
-ALL = slice(None)
+from evoclust.relation.density import DensityTree
+from evoclust.relation.index import WAY_OUT, Index
+from evoclust.relation.inputs import read_only
+from evoclust.relation.memory import require_memory
+from evoclust.relation.neighbours import Neighbours
+from evoclust.relation.store import ALL, BLOCK_CELLS, Metric, Selection, Value, chunks
+from evoclust.relation.stores import store_of
 
 
 class Relation:
-    """Validated dissimilarities between entities."""
+    """Validated dissimilarities between entities, however they are stored.
+
+    A relation reads `data` where it lies, so do not change the data while the relation is in use.
+    Threads may share a relation, and it pickles without its caches.
+
+    Args:
+        data: Features with one row per entity, or a square, condensed or sparse matrix.
+        metric: "precomputed" for distances, "similarity" for similarities, and for features the
+            name of a SciPy or scikit-learn metric or a function of two rows.
+        names: The entities' names. By default, a DataFrame's index.
+
+    Raises:
+        ValueError: If the data breaks a rule. The message names the cell and the remedy.
+    """
 
     def __init__(
         self, data: Any, metric: Metric = "euclidean", *, names: Iterable[Any] | None = None
     ) -> None:
         self.metric = metric
-        self.names = names_on(data.index) if is_frame(data) else None
-        if names is not None:
-            self.names = as_names(names)
-        self._store = Simple(data, metric, self.names)
-        self._memo: dict[Any, Any] = {}
+        self._store, self.names = store_of(data, metric, names)
+        self._start_caches()
+
+    def _start_caches(self) -> None:
+        self._index = Index(self._store)
+        self._everyone = np.arange(len(self))
+        self._memo: dict[Hashable, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"metric": self.metric, "names": self.names, "_store": self._store}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_caches()
 
     @classmethod
     def of(cls, data: Any, metric: Metric = "euclidean") -> "Relation":
@@ -40,79 +62,85 @@ class Relation:
     def __len__(self) -> int:
         return self._store.size
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_memo": {}}
+    def __repr__(self) -> str:
+        return f"<Relation of {len(self):,} entities, metric={self.metric!r}>"
 
     @property
     def features(self) -> NDArray[Any] | None:
         """The read-only feature table, or None for a matrix or a graph."""
-        return self._store.features
+        return None if self._store.features is None else read_only(self._store.features)
 
     @cached_property
     def largest(self) -> float:
         """The largest finite distance."""
-        return max(float(b.max(initial=0, where=b < np.inf)) for _, b in self.blocks())
+        return self._store.largest()
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the content."""
-        return xxhash.xxh3_128_hexdigest(self.block(slice(0, 100), ALL).tobytes())
+        """A hash of the data and the metric, but not of the names."""
+        digest = xxhash.xxh3_128(self.metric.encode() if isinstance(self.metric, str) else b"")
+        for array in self._store.contents():
+            digest.update(f"{array.dtype}{array.shape}".encode())
+            for part in np.array_split(array, 1 + array.size // BLOCK_CELLS):
+                digest.update(np.ascontiguousarray(part).data)
+        return digest.hexdigest()
 
     def block(self, rows: Selection, columns: Selection) -> Floats:
-        """Return a fresh float64 array of distances."""
-        block, everyone = self._store.block(rows, columns), np.arange(len(self))
-        block[everyone[rows, None] == everyone[columns]] = 0
+        """Return a fresh float64 array of distances, in which infinity means far."""
+        i, j = self._everyone[rows], self._everyone[columns]
+        what = f"a block of {len(i):,} x {len(j):,} distances"
+        require_memory(9 * len(i) * len(j), what, "Go through it in parts, with blocks().")
+        block = self._store.block(i, columns if isinstance(columns, slice) else j)
+        block[i[:, None] == j] = 0
         return block
 
     def blocks(
         self, rows: Selection | None = None, columns: Selection | None = None
     ) -> Iterator[tuple[Ints, Floats]]:
-        """Yield `(some_rows, block(some_rows, columns))` in bounded memory."""
-        chosen = np.arange(len(self))[ALL if rows is None else rows]
-        step = max(1, 2**19 // len(self))
-        for start in range(0, len(chosen), step):
-            some = chosen[start : start + step]
-            yield some, self.block(some, ALL if columns is None else columns)
+        """Yield `(some, block(some, columns))` for successive chunks of `rows`, in bounded memory."""
+        rows, columns = ALL if rows is None else rows, ALL if columns is None else columns
+        for some in chunks(self._everyone[rows].copy(), len(self._everyone[columns])):
+            yield some, self.block(some, columns)
 
     def neighbours(self, k: int) -> Neighbours:
-        """Return each entity's `k` nearest others."""
-        return self.cached(Relation._neighbours, min(k, len(self) - 1))
+        """Return each entity's `k` nearest others, or all if there are fewer, as read-only arrays.
 
-    def _neighbours(self, k: int) -> Neighbours:
-        block = self.block(ALL, ALL)
-        np.fill_diagonal(block, np.inf)
-        found = nearest_in(block, k)
-        np.copyto(found.indices, np.arange(len(self))[:, None], where=found.distances == np.inf)
-        return found
+        Where fewer lie at a finite distance, the list ends in the entity's own index, at infinity.
+        """
+        k = min(_count(k, "k"), len(self) - 1)
+        indices, distances = self._index.lists(k)
+        return Neighbours(read_only(indices[:, :k]), read_only(distances[:, :k]))
 
     def neighbours_of(self, new: Any, k: int) -> Neighbours:
-        """Return the `k` nearest stored entities of each new one."""
-        if is_frame(new) and self.features is None:
-            new = columns_in_order(new, self.names)
-        return nearest_in(self._store.block_of(new), k)
+        """Return the `k` nearest known entities of each new one.
+
+        `new` holds features, or for a matrix or graph one column per known entity. A DataFrame's
+        columns are matched by name. A list with too few finite distances ends in -1, at infinity.
+        """
+        store, k = self._store, min(_count(k, "k"), len(self))
+        new = store.admit(new)
+        count = new.shape[0]
+        require_memory(12 * count * k, f"{k:,} neighbours of {count:,} new entities", WAY_OUT)
+        return store.gather(lambda rows: store.nearest_to(new[rows], k), np.arange(count), k)
 
     def density_tree(self, min_pts: int) -> DensityTree:
-        """Return the tree in which an entity is core with `min_pts` others within the radius."""
-        return self.cached(Relation._tree, int(min_pts))
+        """Return the read-only tree in which `min_pts` others within the radius make an entity core."""
+        return self.density_trees([min_pts])[0]
 
     def density_trees(self, ladder: Iterable[int]) -> list[DensityTree]:
-        """Return one tree for each MinPts of `ladder`."""
-        return [self.density_tree(min_pts) for min_pts in ladder]
-
-    def _matrices(self) -> tuple[Floats, Floats]:
-        matrix = self.block(ALL, ALL)
-        return matrix, np.sort(matrix)
-
-    def _tree(self, min_pts: int) -> DensityTree:
-        matrix, ranked = self.cached(Relation._matrices)
-        n = len(self)
-        return tree_of_matrix(
-            matrix, ranked[:, min_pts].copy() if min_pts < n else np.full(n, np.inf)
-        )
+        """Return the tree for each MinPts of `ladder`, faster than by asking for them in turn."""
+        return self._index.trees([min(_count(rung, "min_pts"), len(self)) for rung in ladder])
 
     def cached(self, build: Callable[..., Value], *args: Hashable) -> Value:
-        """Return `build(self, *args)`, computed once."""
-        if (build, args) not in self._memo:
-            self._memo[build, args] = build(self, *args)
-        value: Value = self._memo[build, args]
+        """Return `build(self, *args)`, computed once and kept as long as the relation."""
+        key = build, args
+        if key not in self._memo:
+            self._memo.setdefault(key, build(self, *args))
+        value: Value = self._memo[key]
         return value
+
+
+def _count(value: int, name: str) -> int:
+    if operator.index(value) < 0:
+        raise ValueError(f"{name} must be 0 or more, not {value}.")
+    return int(value)
