@@ -74,7 +74,7 @@ class SMCRProblem(PaperSMCRProblem):
     def mate(self, first: bytearray, second: bytearray) -> tuple[bytearray, bytearray]:
         """Cut both maps across one random direction, and swap the entities and clusters beyond.
 
-        All maps descend from one start and clusters are matched by place, so nothing needs aligning.
+        All maps descend from one start and clusters go by place, so nothing needs aligning.
         """
         maps = [self.code.points(genome) for genome in (first, second)]
         clusters = [
@@ -131,7 +131,7 @@ class SMCRProblem(PaperSMCRProblem):
         return labels
 
     def _move_cluster(self, points: Floats, labels: Ints) -> Ints:
-        """Hand a random cluster's members to the others, and halve the cluster of a random entity."""
+        """Dissolve a random cluster, and cut the cluster of a random entity in two."""
         moved = random.randrange(self.n_clusters)
         ellipses = self._fit(points, labels)
         ellipses.costs[moved] = np.inf

@@ -39,8 +39,7 @@ def starting_map(relation: Relation, dimensions: int) -> Floats:
         before, stress = stress, axes_stress(targets, axes)
         if before - stress < _SETTLED * stress:
             break
-    points = axes[:dimensions].T.astype(np.float64, order="C")
-    return points - points.mean(axis=0)
+    return axes[:dimensions].T.astype(np.float64, order="C")
 
 
 def improve_map(targets: Targets, points: Floats) -> Floats:
@@ -68,9 +67,10 @@ def classical_map(matrix: Floats, dimensions: int, generator: np.random.Generato
     def times_gram(vectors: Floats) -> Floats:
         centred = vectors - vectors.mean(axis=0)
         product = np.vstack([np.square(rows, dtype=np.float64) @ centred for rows in chunks])
-        return (product.mean(axis=0) - product) / 2
+        product -= product.mean(axis=0)
+        return product / -2
 
-    image = generator.normal(size=(len(matrix), 16))
+    image: Floats = generator.normal(size=(len(matrix), 16))
     for _ in range(6):
         basis = np.linalg.qr(image)[0]
         image = times_gram(basis)

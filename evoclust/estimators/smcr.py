@@ -26,7 +26,8 @@ class SMCR(EvolutionaryClusterer):
             at least the square root of the mean size, so that a few outliers get no cluster.
         literal: Whether to use the paper's start, operators and fitness; see `paper`.
         population_size: The number of individuals.
-        generations: The number of generations after the starting one.
+        generations: The most generations to run. With the default fitness the search stops sooner,
+            once the better half of the population stops improving.
         random_state: One seed gives one result.
         n_workers: The number of SCOOP workers that evaluate; by default none.
         checkpoint: A file to save the search to, and to resume from if it exists.
@@ -53,7 +54,7 @@ class SMCR(EvolutionaryClusterer):
         min_cluster_size: int | None = None,
         literal: bool = False,
         population_size: int = 16,
-        generations: int = 20,
+        generations: int = 50,
         random_state: Any = None,
         n_workers: int | None = None,
         checkpoint: str | PathLike[str] | None = None,
@@ -73,8 +74,9 @@ class SMCR(EvolutionaryClusterer):
     @classmethod
     def paper(cls, n_clusters: int = 2, **parameters: Any) -> Self:
         """Return the method as published, which finds clusters only among a few dozen entities."""
-        published = {"literal": True, "n_components": 1, "population_size": 200, "generations": 100}
-        return cls(n_clusters, **published | parameters)
+        sizes = {"n_components": 1, "population_size": 200, "generations": 100}
+        parameters = sizes | parameters
+        return cls(n_clusters, literal=True, **parameters)
 
     def _problem(self, relation: Relation) -> PaperSMCRProblem:
         return (PaperSMCRProblem if self.literal else SMCRProblem)(
@@ -83,6 +85,10 @@ class SMCR(EvolutionaryClusterer):
             n_components=self.n_components,
             min_cluster_size=self.min_cluster_size,
         )
+
+    def _search_options(self) -> dict[str, Any]:
+        # Only the default fitness has a known scale on which to call a change negligible.
+        return {} if self.literal or self.fitness is not None else {"tolerance": 2e-5}
 
     def _adopt(self, problem: PaperSMCRProblem, best: Clustering) -> None:
         if self.min_cluster_size is not None:
