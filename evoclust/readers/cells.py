@@ -26,6 +26,11 @@ def is_integer(cell: str) -> bool:
     return _INTEGER.fullmatch(cell) is not None
 
 
+def is_padded(cell: str) -> bool:
+    """Tell whether `cell` is a code with leading zeros, such as 007."""
+    return len(cell) > 1 and cell.startswith("0") and cell.isdigit()
+
+
 def is_word(cell: str) -> bool:
     """Tell whether `cell` is neither a number nor a mark for a missing one."""
     if cell in MISSING or is_number(cell):

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import takewhile, zip_longest
 from typing import TypeAlias
@@ -24,18 +25,20 @@ def split(lines: Iterable[str], separator: str) -> list[Row]:
 
 
 def find_separator(lines: list[str]) -> str:
-    """Return the first of tab, semicolon, bar and comma that sets numbers apart, or else " "."""
+    """Return the tab, semicolon, comma, " " or bar that sets the numbers apart."""
     starts = [line[:1000] for line in lines]
-
-    def numbers(separator: str) -> int:
-        rows = [row for row in split(starts, separator) if len(row) > 1]
-        return sum(is_number(cell) for row in rows for cell in row) * (2 * len(rows) >= len(starts))
-
-    for separator in "\t;|":
-        if numbers(separator):
-            return separator
-    # Blanks may part numbers with decimal commas, and commas may part names with blanks.
-    return " " if numbers(" ") > numbers(",") else ","
+    cells = {}
+    for mark in "\t;, |":
+        rows = [row for row in split(starts, mark) if len(row) > 1]
+        if 2 * len(rows) >= len(starts):
+            cells[mark] = [cell for row in rows for cell in row]
+    numbers = Counter({mark: sum(map(is_number, cells[mark])) for mark in cells})
+    # Blanks may part numbers with decimal commas, as commas may part names with blanks.
+    commas = [cell for cell in cells.get(" ", ()) if "," in cell]
+    if commas and all(map(is_number, commas)) and numbers[" "] >= numbers[","]:
+        numbers[","] = 0
+    by_preference = ["\t", max(";,", key=numbers.__getitem__), " ", "|"]
+    return next((mark for mark in by_preference if numbers[mark]), next(iter(cells), ","))
 
 
 def find_decimal(rows: list[Row]) -> str:
@@ -116,11 +119,11 @@ def _has_corner(top: Row, below: list[Row]) -> bool:
     corner, first_column = top[0], [row[0] for row in below]
     if is_id_title(corner) and not any(map(is_id_title, first_column)):
         return True
+    names_recur = len(set(first_column) & set(top[1:])) > 2
     if any(map(_is_fraction, top)):
-        return False
+        return names_recur and any(map(is_word, top))
     if not corner:
         return all(first_column)
-    names_recur = len(set(first_column) & set(top[1:])) > 2
     if is_word(corner):
         return names_recur or not is_text(first_column)
     return top[:3] == first_column[:3] and names_recur  # no corner at all, as R writes it

@@ -58,12 +58,12 @@ def _mend(
     """Deal with missing and infinite values as --missing says."""
     gaps = ~np.isfinite(values)
     if (empty := gaps.all(axis=0)).any():
-        raise ValueError(f"column {titles[empty.argmax()]!r} has no values; --drop it")
+        raise ValueError(f"column {titles[int(empty.argmax())]!r} has no values; --drop it")
     if job.options.missing == "median":
         job.notes.append(f"filled {gaps.sum():,} missing value(s) with their column's median")
         return np.where(gaps, np.nanmedian(np.where(gaps, np.nan, values), axis=0), values), names
     if job.options.missing == "drop":
-        whole = ~gaps.any(axis=1)
+        whole = np.asarray(~gaps.any(axis=1))
         if not whole.any():
             raise ValueError("every row has a missing value; pass --missing median")
         names = names or [str(row) for row in range(len(values))]

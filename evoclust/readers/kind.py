@@ -7,9 +7,11 @@ import numpy as np
 from evoclust.arrays import Floats, Ints
 
 _JUDGES = 150  # entities whose rows are looked at
-# Evidence is counted in standard deviations of a sign test.
+# Evidence is counted in standard deviations of a sign test with at most this many votes, so that
+# among many votes only a clear majority counts.
+_MOST_VOTES = 20
 _PROVES_DISTANCE = 1.6
-_REFUTES_DISTANCE = -2.5
+_REFUTES_DISTANCE = -2.2
 
 
 def infer_kind(values: Any, diagonal: Floats, *, usually_distance: bool) -> tuple[str, str]:
@@ -55,7 +57,8 @@ def _evidence_for_distance(values: Any, judges: Ints) -> float:
             highest = _unlikeness(values, entity, partners[cells.argmax()])
             lead = highest - lowest
             votes.append(np.sign(lead) * (np.abs(lead) > (0.15, 0)))  # a stray gap says nothing
-    return float(np.nansum(votes) / np.sqrt(max(1, np.nansum(np.abs(votes)))))
+    cast = max(1, np.nansum(np.abs(votes)))
+    return float(np.nansum(votes) / cast * np.sqrt(min(cast, _MOST_VOTES)))
 
 
 def _unlikeness(values: Any, first: int, second: int) -> Floats:
@@ -63,7 +66,8 @@ def _unlikeness(values: Any, first: int, second: int) -> Floats:
     (partners, cells), (others, other_cells) = _row(values, first), _row(values, second)
     _, mine, theirs = np.intersect1d(partners, others, assume_unique=True, return_indices=True)
     unshared = 1 - len(mine) / max(1, np.sqrt((len(partners) - 1) * (len(others) - 1)))
-    spread = np.std(cells[mine] - other_cells[theirs]) if len(mine) > 1 else np.nan
+    gaps = cells[mine] - other_cells[theirs]
+    spread = np.abs(gaps - gaps.mean()).mean() if len(gaps) > 1 else np.nan
     return np.array([unshared, spread])
 
 

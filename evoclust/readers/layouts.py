@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evoclust.arrays import Floats
-from evoclust.readers.cells import is_id_title, is_integer, listing
+from evoclust.readers.cells import is_id_title, is_integer, is_padded, listing
 from evoclust.readers.features import read_features
 from evoclust.readers.matrix import is_matrix, read_matrix
 from evoclust.readers.pairs import find_pair_columns, may_be_numbered_pairs, read_pairs
@@ -103,7 +103,7 @@ def _counts_rows(column: Column) -> bool:
     """Tell whether a column holds 1, 2, 3... or codes such as 007, which measure nothing."""
     if len(column.sample) < 5 or not all(map(is_integer, column.sample)):
         return False
-    padded = any(re.match(r"0\d", cell) for cell in column.sample)
+    padded = any(map(is_padded, column.sample))
     start = [int(cell) for cell in column.sample[:-1]]  # the sample ends with the file's last row
     return padded or start == list(range(start[0], start[0] + len(start)))
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evoclust.arrays import Floats, Ints
-from evoclust.readers.cells import is_integer
+from evoclust.readers.cells import is_integer, is_padded
 from evoclust.readers.pairwise import from_pairs
 from evoclust.readers.reading import Job, Reading
 from evoclust.readers.table import Column, Table
@@ -46,9 +46,11 @@ def _numbered_ends(job: Job, columns: list[Column]) -> list[Column]:
             return ends
     ends = columns[:2]
     # With at most three rows, three columns may be a whole matrix.
-    if job.options.pairwise and len(columns) == 3 and len(ends[0].sample) > 3:
-        return ends if all(c.is_text or all(map(is_integer, c.sample)) for c in ends) else []
-    return []
+    if len(columns) != 3 or len(ends[0].sample) <= 3:
+        return []
+    numbered = all(end.is_text or all(map(is_integer, end.sample)) for end in ends)
+    padded = all(any(map(is_padded, end.sample)) for end in ends)
+    return ends if numbered and (padded or job.options.pairwise) else []
 
 
 def _is_annotated_matrix(ends: list[Column], numbers: list[Column]) -> bool:
@@ -66,13 +68,15 @@ def may_be_numbered_pairs(values: Floats) -> bool:
     """Tell whether three columns of numbers look like pairs of numbered entities with a value."""
     if values.shape[1] != 3 or len(values) < 4:
         return False
-    ends = values[:10_000, :2]
-    if not (np.isfinite(ends).all() and (ends >= 0).all() and (ends % 1 == 0).all()):
+    if not all(
+        np.isfinite(end).all() and (np.abs(end.round()) == end).all() for end in values.T[:2]
+    ):
         return False
-    entities, pairs = len(np.unique(ends)), len(np.unique(ends, axis=0))
-    # The numbers of entities recur and leave few holes, and a pair seldom comes twice.
-    numbered = np.ptp(values[:, :2]) < 2 * len(np.unique(values[:, :2]))
-    return bool(numbered and entities < 2 * len(ends) and pairs > 0.9 * len(ends))
+    first, second = np.unique(values[:, 0]), np.unique(values[:, 1])
+    entities = len(np.union1d(first, second))
+    # Entities recur and appear on both sides, while a pair seldom comes twice.
+    recur = entities <= len(values) and len(first) + len(second) > 1.2 * entities
+    return recur and len(np.unique(values[:10_000, :2], axis=0)) > 0.9 * len(values[:10_000])
 
 
 def read_pairs(job: Job, table: Table, columns: Sequence[Column]) -> Reading:

@@ -38,8 +38,8 @@ def parse_phylip(lines: list[str]) -> tuple[list[str], Floats]:
                 return _parse(body, list(map(slice, starts, stops)), pattern)
             except _Misfit as fault:
                 faults.append(fault.args)
-    line, fault = max(faults, key=lambda found: found[0])  # the reading that got furthest
-    raise ValueError(f"line {line} of a PHYLIP matrix of {size} entities: {fault}")
+    line, reason = max(faults, key=lambda found: found[0])  # the reading that got furthest
+    raise ValueError(f"line {line} of a PHYLIP matrix of {size} entities: {reason}")
 
 
 class _Misfit(Exception):
@@ -49,7 +49,8 @@ class _Misfit(Exception):
 def _parse(
     body: list[tuple[int, str]], spans: list[slice], pattern: re.Pattern[str]
 ) -> tuple[list[str], Floats]:
-    names, rows, lines, at = [], [], iter(body), 0
+    names: list[str] = []
+    rows, lines, at = [], iter(body), 0
     for span in spans:
         at, line = next(lines, (at, ""))
         if not line:
@@ -57,10 +58,10 @@ def _parse(
         name, rest = pattern.findall(line)[0]
         cells, wanted = rest.split(), span.stop - span.start
         while len(cells) < wanted and (more := next(lines, None)):
-            at, continued = more[0], more[1].split()
+            continued = more[1].split()
             if continued[0] not in MISSING and not is_number(continued[0]):
                 break
-            cells += continued
+            at, cells = more[0], cells + continued
         if len(cells) != wanted:
             raise _Misfit(at, f"{name.strip()!r} has {len(cells)} values where {wanted} are due")
         try:

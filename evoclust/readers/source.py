@@ -11,10 +11,22 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, Any, cast
 
 from evoclust.readers.cells import is_number
 from evoclust.readers.reading import Job
+
+# How the libraries complain about a broken archive, workbook or array header.
+_DAMAGE = (
+    EOFError,
+    SyntaxError,
+    TokenError,
+    csv.Error,
+    gzip.BadGzipFile,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 @contextmanager
@@ -26,7 +38,7 @@ def open_source(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             stream = cast(IO[bytes], gzip.open(stream))  # noqa: SIM115
         try:
             yield stream
-        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, csv.Error) as error:
+        except _DAMAGE as error:
             raise ValueError(f"the file is damaged or cut short ({error})") from error
 
 

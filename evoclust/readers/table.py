@@ -117,7 +117,7 @@ class Table:
             self._explain_text(numbers)
             raise
         cells = [[cell.strip() for cell in frame[column.position].to_numpy()] for column in text]
-        return cells, np.require(frame[positions].to_numpy(np.float64), requirements="CW")
+        return cells, np.require(frame[positions].to_numpy(np.float64), requirements=["C", "W"])
 
     def _parse(self, numbers: Collection[int], **options: Any) -> Any:
         content = io.BytesIO()

@@ -1,0 +1,161 @@
+"""The commands and their options."""
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+METHODS = {"multi-density": "MultiDensityRC", "dbscan": "DBSCANRC", "smcr": "SMCR"}
+
+_CLUSTER_EXAMPLES = """\
+  evoclust cluster distances.csv -o labels.csv --plot overview.png
+  evoclust cluster identities.tsv --kind similarity --clusters 3-8 -o labels.csv
+  evoclust cluster patients.xlsx --drop ward --missing median --scale standard -o labels.csv
+  evoclust cluster places.csv --columns lat,lon --method dbscan --json -o labels.csv
+"""
+_SCORE_EXAMPLES = """\
+  evoclust score distances.csv labels.csv
+  evoclust score table.csv labels.csv --fitness silhouette --fitness coverage --json
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, *, epilog: str, **options: Any) -> None:
+        super().__init__(
+            epilog=f"examples:\n{epilog}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            **options,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"evoclust: error: {message} (see {self.prog} --help)\n")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print("evoclust", version("evoclust"))
+        parser.exit()
+
+
+def make_parser() -> argparse.ArgumentParser:
+    """Return the parser of the whole command line."""
+    parser = _Parser(
+        prog="evoclust",
+        description="Cluster a distance matrix, a similarity matrix or a feature table.",
+        epilog=_CLUSTER_EXAMPLES + _SCORE_EXAMPLES,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    cluster = commands.add_parser(
+        "cluster",
+        help="find clusters and noise",
+        usage="%(prog)s FILE [-o LABELS] [options]",
+        description="Find clusters and write the columns id,cluster; noise is -1.",
+        epilog=_CLUSTER_EXAMPLES,
+    )
+    _add_outputs(cluster.add_argument_group("output"))
+    _add_search(cluster.add_argument_group("search"))
+    _add_input(cluster)
+
+    score = commands.add_parser(
+        "score",
+        help="score labels that you already have",
+        usage="%(prog)s FILE LABELS [options]",
+        description="Score a clustering of FILE, by DBCV unless told otherwise.",
+        epilog=_SCORE_EXAMPLES,
+    )
+    _add_input(score)
+    add = score.add_argument
+    add("labels", metavar="LABELS", help="ids and labels, or labels alone in order; noise is -1")
+    add("--label-column", metavar="NAME", help="the column of LABELS to score")
+    add(
+        "--fitness",
+        action="append",
+        metavar="NAME",
+        help="a criterion in place of dbcv; repeatable",
+    )
+    add("--json", action="store_true", help="print the scores as JSON")
+    return parser
+
+
+def _add_outputs(group: Any) -> None:
+    add = group.add_argument
+    add("-o", "--output", metavar="LABELS", help="a .csv, .tsv or .xlsx file (default: print CSV)")
+    add("--outlier-scores", action="store_true", help="add the column outlier_score")
+    add("--plot", metavar="FILE", help="draw an overview as .png, .pdf or .svg")
+    add("--json", action="store_true", help="print the summary as JSON")
+
+
+def _add_search(group: Any) -> None:
+    add = group.add_argument
+    add("--method", choices=METHODS, default="multi-density", help="default: %(default)s")
+    add("--clusters", type=_count_or_range, metavar="K|LOW-HIGH", help="how many; smcr needs K")
+    add("--min-cluster-size", type=_count, metavar="N", help="the fewest entities in a cluster")
+    add("--max-noise", type=_share, metavar="SHARE", help="the most noise, as 0.1 or 10%%")
+    add(
+        "--fitness",
+        action="append",
+        metavar="NAME",
+        help="what to optimise; repeat for a Pareto run",
+    )
+    add("--seed", type=_count, default=0, metavar="N", help="default: 0, so that runs repeat")
+    add("--population-size", type=_count, metavar="N", help="individuals in a generation")
+    add("--generations", type=_count, metavar="N", help="the most generations to run")
+    add("--workers", type=_count, metavar="N", help="SCOOP processes, for a costly fitness")
+    add("--checkpoint", metavar="FILE", help="save the search here, and resume if it exists")
+
+
+def _add_input(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="a matrix, triangle, list of pairs or feature table: text, PHYLIP, .xlsx, .npy or "
+        ".npz, gzipped or not; - is standard input",
+    )
+    add = parser.add_argument_group(
+        "reading FILE (worked out from the file if left out)"
+    ).add_argument
+    names: dict[str, Any] = {"type": _names, "action": "extend", "default": [], "metavar": "A,B"}
+    add("--kind", metavar="distance|similarity|features", help="what the numbers are")
+    add("--id-column", metavar="NAME", help="the column of names, by title or by number from 1")
+    add("--columns", **names, help="use only these columns")
+    add("--drop", **names, help="leave out these columns")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
+    add("--separator", type=_separator, metavar="CHAR", help="between cells; also tab or space")
+    add("--decimal", metavar=".|,", help="the decimal mark")
+    add("--sheet", metavar="NAME", help="the worksheet")
+    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: UTF-8)")
+    add = parser.add_argument_group("feature tables").add_argument
+    add("--metric", metavar="NAME", help="euclidean (default), cosine, manhattan, haversine...")
+    add("--scale", metavar="standard|minmax", help="put the features on one scale")
+    add("--missing", metavar="drop|median", help="drop rows with a missing value, or fill it in")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+def _count_or_range(text: str) -> int | tuple[int, int]:
+    if not (found := re.fullmatch(r"(\d+)(?:-(\d+))?", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a number nor a range such as 3-8")
+    return (int(found[1]), int(found[2])) if found[2] else int(found[1])
+
+
+def _share(text: str) -> float:
+    if found := re.fullmatch(r"(\d+\.?\d*|\.\d+)(%?)", text):
+        share = float(found[1]) / (100 if found[2] else 1)
+        if share <= 1:
+            return share
+    raise argparse.ArgumentTypeError(f"{text!r} is not a share such as 0.1 or 10%")
+
+
+def _names(text: str) -> list[str]:
+    return text.split(",")
+
+
+def _separator(text: str) -> str:
+    return {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)

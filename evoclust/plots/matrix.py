@@ -1,0 +1,57 @@
+"""The distances, with the entities ordered by cluster."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+
+from evoclust.arrays import NOISE, Floats, Ints
+from evoclust.plots import style
+from evoclust.relation import Metric, Relation
+
+_MOST_ROWS = 500
+
+
+def plot_matrix(
+    data: Any, labels: Any, *, metric: Metric = "euclidean", unit: float = 1, ax: Axes | None = None
+) -> Axes:
+    """Draw the distances of up to 500 entities by cluster, noise last; far pairs are white.
+
+    Args:
+        data: A `Relation`, or what makes one with `metric`.
+        labels: Each entity's cluster; noise is -1.
+        metric: As for `Relation`.
+        unit: Multiplies the distances on the colour bar, as `Reading.unit` does.
+        ax: Where to draw; by default on a new figure.
+    """
+    relation, ax = Relation.of(data, metric), style.axes_or_new(ax)
+    labels = style.checked_labels(relation, labels)
+    order = np.argsort(np.where(labels == NOISE, labels.max() + 1, labels), kind="stable")
+    size = min(len(order), _MOST_ROWS)
+    shown = order[np.arange(size) * len(order) // size]
+    distances = relation.block(shown, shown)
+    title = style.caption("Distances by cluster", size, len(order))
+    if size < len(order) and np.isinf(distances).mean() > 0.9:
+        distances, title = _closest_pairs(relation, order, size // 2), "Close pairs by cluster"
+
+    palette = colormaps["viridis"].with_extremes(bad="white")
+    image = ax.imshow(distances * unit, palette, extent=(0, size, size, 0), interpolation="nearest")
+    ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.035, 1)), label="distance")
+    # A strip beside the rows shows their clusters in the map's colours.
+    strip = style.colours(labels[shown])[:, None]
+    ax.imshow(strip, extent=(-0.04 * size, -0.01 * size, size, 0), interpolation="nearest")
+    ax.set(xlim=(-0.04 * size, size), xticks=[], yticks=[], title=title, frame_on=False)
+    if relation.names and len(relation) <= style.NAMED_UP_TO:
+        names = [style.short(relation.names[entity]) for entity in shown]
+        ax.set_yticks(np.arange(size) + 0.5, names, fontsize=min(8, 220 / size), parse_math=False)
+    return ax
+
+
+def _closest_pairs(relation: Relation, order: Ints, size: int) -> Floats:
+    """Give each pixel its closest pair; a sample of a sparse graph would miss nearly all."""
+    indices, distances = relation.neighbours(8)
+    pixel = np.argsort(order) * size // len(order)
+    image = np.full((size, size), np.inf)
+    np.minimum.at(image, (pixel[:, None], pixel[indices]), distances)
+    return np.where(image < image.T, image, image.T)

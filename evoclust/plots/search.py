@@ -1,0 +1,122 @@
+"""Pictures of the search: its progress, its landscape and its Pareto front."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from evoclust.arrays import Floats
+from evoclust.clustering import Clustering
+from evoclust.evolution import Result
+from evoclust.fitness import get_objective
+from evoclust.plots import style
+from evoclust.problems.dbscan_rc import dbscan
+from evoclust.relation import Relation
+
+_CHOSEN: dict[str, Any] = {"marker": "*", "s": 180, "c": "crimson", "edgecolors": "white"}
+
+
+def plot_convergence(result: Result, *, objective: int = 0, ax: Axes | None = None) -> Axes:
+    """Draw the best score and the top half's mean score in each generation.
+
+    Args:
+        result: What `evolve` returned, or an estimator's `result_`.
+        objective: Which objective to draw, if there were several.
+        ax: Where to draw; by default on a new figure.
+    """
+    ax, log = style.axes_or_new(ax), result.logbook
+    for key, label, line in ("best", "best", "-"), ("elite", "mean of the top half", "--"):
+        scores = np.reshape(log.select(key), (len(log), -1))[:, objective]
+        ax.plot(log.select("gen"), _drawable(scores), line, marker=".", markersize=4, label=label)
+    ax.set(title="Convergence", xlabel="generation")
+    ax.set_ylabel(list(result.best.scores)[objective], parse_math=False)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.legend(fontsize=8, frameon=False)
+    return ax
+
+
+def plot_front(
+    result: Result, *, objectives: tuple[int, int] = (0, 1), ax: Axes | None = None
+) -> Axes:
+    """Draw the Pareto front, coloured by the number of clusters, with a ring round the pick.
+
+    Args:
+        result: Of a run with several objectives.
+        objectives: The two to draw.
+        ax: Where to draw; by default on a new figure.
+    """
+    names = list(result.best.scores)
+    if len(names) < 2:
+        raise ValueError("a Pareto front needs a run with at least two objectives")
+    ax, (across, up) = style.axes_or_new(ax), (names[at] for at in objectives)
+    x, y = ([member.scores[name] for member in result.front] for name in (across, up))
+    counts = [member.n_clusters for member in result.front]
+    points = ax.scatter(_drawable(x), _drawable(y), c=counts, edgecolors="0.3", linewidths=0.5)
+    ax.figure.colorbar(
+        points, ax=ax, label="clusters", ticks=MaxNLocator(integer=True, min_n_ticks=1)
+    )
+    ring: dict[str, Any] = {"s": 220, "facecolors": "none", "edgecolors": "crimson"}
+    ax.scatter(result.best.scores[across], result.best.scores[up], label="chosen", **ring)
+    ax.set_title("Pareto front")
+    ax.set_xlabel(across, parse_math=False)
+    ax.set_ylabel(up, parse_math=False)
+    ax.margins(0.08)
+    ax.legend(fontsize=8, markerscale=0.6)
+    return ax
+
+
+def plot_landscape(estimator: Any, data: Any, *, unit: float = 1, ax: Axes | None = None) -> Axes:
+    """Draw DBSCAN's fitness over radius and MinPts, with a star on the setting that was found.
+
+    Settings that find no cluster are white. Constraints are not applied.
+
+    Args:
+        estimator: A fitted `DBSCANRC`; of several objectives, its first is drawn.
+        data: What it was fitted to.
+        unit: Multiplies the radii on the axis, as `Reading.unit` does.
+        ax: Where to draw; by default on a new figure.
+    """
+    relation, ax = Relation.of(data, estimator.metric), style.axes_or_new(ax)
+    best: Clustering = estimator.result_.best
+    fitness = estimator.fitness or next(iter(best.scores))
+    objective = get_objective(fitness[0] if isinstance(fitness, list | tuple) else fitness)
+    ladder = _ladder(len(relation), estimator.min_samples_ - 1)
+    radii = _radii(relation, ladder, estimator.eps_)
+
+    scores = np.full((len(ladder), len(radii)), np.nan)
+    known: dict[bytes, float] = {}
+    for row, column in np.ndindex(scores.shape):
+        clustering = dbscan(relation, float(radii[column]), ladder[row])
+        if clustering.n_clusters:
+            if clustering.digest not in known:
+                known[clustering.digest] = objective(relation, clustering)
+            scores[row, column] = known[clustering.digest]
+
+    palette = colormaps["viridis" if objective.maximize else "viridis_r"]
+    mesh = ax.pcolormesh(radii * unit, range(len(ladder)), _drawable(scores), cmap=palette)
+    ax.figure.colorbar(mesh, ax=ax).set_label(objective.name, parse_math=False)
+    ax.scatter(estimator.eps_ * unit, ladder.index(estimator.min_samples_ - 1), **_CHOSEN)
+    ax.set(title="Fitness of DBSCAN", xscale="log", xlabel="radius (eps)")
+    ax.set_yticks(range(len(ladder)), [str(min_pts + 1) for min_pts in ladder])
+    ax.set_ylabel("MinPts (min_samples)")
+    return ax
+
+
+def _ladder(size: int, chosen: int) -> list[int]:
+    steps = np.geomspace(1, max(1, min(size // 2, 48)), 7).round().astype(int)
+    return sorted({*steps.tolist(), int(chosen)})
+
+
+def _radii(relation: Relation, ladder: list[int], chosen: float) -> Floats:
+    """Return radii from where the first clusters form to where all have merged."""
+    levels = np.concatenate([relation.density_tree(ladder[end]).joins for end in (0, -1)])
+    levels = levels[(levels > 0) & (levels < np.inf)]
+    low, high = np.quantile(levels, [0.05, 1]) if len(levels) else (1, 1)
+    return np.geomspace(min(low, chosen or low) / 1.2, max(high, chosen) * 1.2, 36)
+
+
+def _drawable(scores: Any) -> Floats:
+    """Leave out the huge penalties for a broken constraint, which would flatten the rest."""
+    return np.where(np.abs(scores) < 1e20, scores, np.nan)

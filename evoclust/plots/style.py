@@ -1,0 +1,58 @@
+"""What the plots share: axes, colours and the choice of entities to show."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+
+from evoclust.arrays import NOISE, Floats, Ints
+from evoclust.clustering import Clustering
+from evoclust.relation import Relation
+
+NOISE_COLOUR = "0.55"
+NAMED_UP_TO = 40  # entities; more names would overlap
+
+# Strong colours first, then their pale twins; the greys are left to noise.
+_PALETTE = colormaps["tab20"]([0, 2, 4, 6, 8, 10, 12, 16, 18, 1, 3, 5, 7, 9, 11, 13, 17, 19])
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    """Return `ax`, or the axes of a new pyplot figure."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="constrained")[1]
+    return ax
+
+
+def checked_labels(relation: Relation, labels: Any) -> Ints:
+    """Return one integer label per entity, or refuse."""
+    checked = Clustering(labels).labels
+    if len(checked) != len(relation):
+        raise ValueError(f"there are {len(checked)} labels for {len(relation)} entities")
+    return checked
+
+
+def colours(labels: Ints) -> Floats:
+    """Return each label's colour, which is the same in every plot."""
+    return np.where(
+        (labels == NOISE)[:, None], to_rgba(NOISE_COLOUR), _PALETTE[labels % len(_PALETTE)]
+    )
+
+
+def sample(size: int, most: int) -> Ints:
+    """Return up to `most` of `range(size)` in order, and the same ones every time."""
+    return np.sort(np.random.default_rng(0).choice(size, min(size, most), replace=False))
+
+
+def caption(title: str, shown: int, size: int) -> str:
+    """Add to a title that only a sample is shown, if so."""
+    return title if shown == size else f"{title} ({shown:,} of {size:,})"
+
+
+def short(name: str) -> str:
+    """Shorten a name to one line that leaves room for the plot."""
+    name = "".join(letter if letter.isprintable() else " " for letter in name)
+    return name if len(name) <= 20 else f"{name[:9]}…{name[-10:]}"
