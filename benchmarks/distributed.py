@@ -132,22 +132,24 @@ def killed():
 
 def runs():
     jobs = {
-        "one population": lambda toolbox: evolve(toolbox, 50, 400, seed=0),
+        "one population": lambda toolbox: evolve(toolbox, 50, 200, seed=0),
         "4 islands": lambda toolbox: evolve_islands(toolbox, 4, 50, 100, seed=0),
-        "8 seeds": lambda toolbox: evolve_many(toolbox, range(8), generations=50),
+        "8 seeds": lambda toolbox: evolve_many(toolbox, range(8), generations=40),
     }
     print("a fitness that costs next to nothing, on 2 workers:")
     with scoop_pool(2) as pool:
         warm(pool)
         for name, job in jobs.items():
-            serial, spread = seconds(job, toolbox_of(0)), seconds(job, toolbox_of(0, pool.map))
+            serial, spread = (
+                min(seconds(job, toolbox_of(0, map)) for _ in range(3)) for map in (None, pool.map)
+            )
             print(f"  {name:15} serial {serial:.2f} s, {serial / spread:.2f} times as fast")
 
 
 def checkpoint():
     run = partial(seconds, evolve, toolbox_of(0), 50, 300, seed=0)
     with tempfile.TemporaryDirectory() as folder:
-        pairs = [(run(), run(checkpoint=Path(folder, f"{number}.npz"))) for number in range(3)]
+        pairs = [(run(), run(checkpoint=Path(folder, f"{number}.npz"))) for number in range(5)]
     plain, saved = np.min(pairs, axis=0)
     print(f"300 cheap generations: {plain:.2f} s, with a checkpoint {saved / plain:.2f} times that")
 

@@ -9,6 +9,7 @@ import pytest
 from deap import tools
 from halves import Halves, contents, cut, halves, line, ones
 
+import evoclust
 from evoclust import Objective, evolve, make_toolbox
 from evoclust.checkpoint import read
 from evoclust.islands import evolve_islands
@@ -219,3 +220,24 @@ def test_islands_resume_between_and_at_migrations(path):
     assert contents(staged.population) == contents(run(10).population)
     assert_refused(path, "n_migrants=2, not 1", lambda: run(10, n_migrants=1, checkpoint=path))
     assert_refused(path, "island model", lambda: evolve(halves(), 6, 10, checkpoint=path))
+
+
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [
+        ("DBSCANRC", {"max_noise": 0.5}),
+        ("MultiDensityRC", {"max_noise": 0.5}),
+        ("SMCR", {"n_clusters": 4}),
+    ],
+)
+def test_the_estimators_resume(path, name, other):
+    rng = np.random.default_rng(0)
+    points = np.concatenate([rng.normal(centre, 0.5, (20, 2)) for centre in (0, 4, 8)])
+
+    def fit(generations, **options):
+        model = getattr(evoclust, name)(population_size=8, generations=generations, **options)
+        return contents(model.fit(points).result_.population)
+
+    fit(1, random_state=0, checkpoint=path)
+    assert fit(3, checkpoint=path) == fit(3, random_state=0)
+    assert_refused(path, "other problem settings", lambda: fit(3, checkpoint=path, **other))

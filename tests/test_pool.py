@@ -8,6 +8,7 @@ import stat
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -98,6 +99,27 @@ def test_a_changed_function_is_not_served_stale(pool):
     assert pool.map(scale, [1]) == [3]
     table[0] = 10
     assert pool.map(scale, [1]) == [30]
+
+
+def test_a_broadcast_at_a_bad_moment_stalls_no_worker(tmp_path):
+    def widen_the_gap_before_polling(_):
+        from scoop import _control
+
+        communicator = _control.execQueue.socket
+        pump = communicator.pumpInfoSocket
+        communicator.pumpInfoSocket = lambda: (pump(), time.sleep(0.002))
+        time.sleep(0.3)
+
+    def map_new_functions():
+        sums.extend(sum(pool.map(lambda x, k=k: k * x, range(6))) for k in range(60))
+
+    sums = []
+    with scoop_pool(3) as pool:
+        pool.map(widen_the_gap_before_polling, range(3))
+        threading.Thread(target=map_new_functions, daemon=True).start()
+        wait_until(lambda: len(sums) == 60)
+        assert len(set(worker_pids(pool, tmp_path / "pids"))) == 3
+    assert sums == [15 * k for k in range(60)]
 
 
 def test_threads_can_share_a_pool(pool):

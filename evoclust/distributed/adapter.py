@@ -29,6 +29,15 @@ _silent_logger.addHandler(logging.NullHandler())
 brokerzmq.utils = SimpleNamespace(initLogging=lambda *_, **__: _silent_logger)
 
 
+def _poll(self: Any, timeout: float) -> list[Any]:
+    """SCOOP's own version can mistake a broadcast for a task, and then waits for it for ever."""
+    self.pumpInfoSocket()
+    return [socket for socket, _ in self.poller.poll(timeout) if socket is not self.infoSocket]
+
+
+ZMQCommunicator._poll = _poll  # on the class, for the workers of `python -m scoop` too
+
+
 class Origin:
     """A broker on a thread of this process, and the connection that feeds it tasks.
 
