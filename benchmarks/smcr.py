@@ -92,6 +92,22 @@ def quality(data: Path) -> None:
         print(f"over 0.02 from {other}: {sum(lead > 0.02)} better, {sum(lead < -0.02)} worse")
 
 
+def many_clusters(data: Path) -> None:
+    """Blobs on a square grid: the best starting individual and the evolved one, over 3 seeds"""
+    for side in 2, 4, 6, 8:
+        k = side**2
+        points, truth = make_blobs(
+            25 * k, centers=8 * np.argwhere(np.ones((side, side))), random_state=0
+        )
+        start, evolved = (
+            np.mean(
+                [ari(truth, SMCR(k, random_state=s, **how).fit_predict(points)) for s in range(3)]
+            )
+            for how in ({"generations": 0}, {})
+        )
+        print(f"k = {k:2}: adjusted Rand index {start:.3f} at the start, {evolved:.3f} evolved")
+
+
 def maps(data: Path) -> None:
     """Stress beside a converged Sammon mapping (target: a ratio of at most 1.05)"""
     sets = {
@@ -160,7 +176,8 @@ def scaling(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    sections = {run.__name__: run for run in (accuracy, maps, literal, speed, scaling, quality)}
+    runs = accuracy, maps, literal, many_clusters, speed, scaling, quality
+    sections = {run.__name__: run for run in runs}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; by default all")

@@ -66,9 +66,10 @@ def classical_map(matrix: Floats, dimensions: int, generator: np.random.Generato
 
     def times_gram(vectors: Floats) -> Floats:
         centred = vectors - vectors.mean(axis=0)
-        product = np.vstack([np.square(rows, dtype=np.float64) @ centred for rows in chunks])
+        parts = [np.square(rows, dtype=np.float64) @ centred for rows in chunks]
+        product: Floats = np.vstack(parts) / -2
         product -= product.mean(axis=0)
-        return product / -2
+        return product
 
     image: Floats = generator.normal(size=(len(matrix), 16))
     for _ in range(6):

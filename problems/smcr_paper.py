@@ -20,7 +20,7 @@ from evoclust.relation import Relation
 class PaperSMCRProblem(Problem):
     """The literal method: a random start, one-point crossover, bit flips and label repair.
 
-    It finds clusters only among a few dozen entities; `SMCRProblem` is the one to use.
+    It finds nothing beyond a few dozen entities; `SMCRProblem` is the one to use.
 
     Args:
         data: Features, a matrix as `metric` says, or a `Relation`.
@@ -46,7 +46,8 @@ class PaperSMCRProblem(Problem):
         _check_settings(self.relation, n_clusters, n_components)
         self.n_clusters = int(n_clusters)
         self.constraints = Constraints(self.n_clusters, min_cluster_size)
-        self.default_fitness = 0.5 * stress + 0.5 * davies_bouldin if n_clusters > 1 else stress
+        # The paper's weights are unknown. Equal ones shrink all clusters but one to an entity.
+        self.default_fitness = 0.9 * stress + 0.1 * davies_bouldin if n_clusters > 1 else stress
         self.code = MapCode(
             dimensions=int(n_components),
             coordinate_bits=max(1, (len(self.relation) - 1).bit_length()),

@@ -73,7 +73,7 @@ class SMCR(EvolutionaryClusterer):
 
     @classmethod
     def paper(cls, n_clusters: int = 2, **parameters: Any) -> Self:
-        """Return the method as published, which finds clusters only among a few dozen entities."""
+        """Return the method as published, which finds nothing beyond a few dozen entities."""
         sizes = {"n_components": 1, "population_size": 200, "generations": 100}
         parameters = sizes | parameters
         return cls(n_clusters, literal=True, **parameters)
