@@ -2,7 +2,6 @@
 
 import math
 import threading
-from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from numbers import Real
@@ -10,18 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 import xxhash
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 
 from evoclust.arrays import Floats, Ints
 from evoclust.clustering import Clustering
+from evoclust.fitness.dbcv_cores import LARGE_CLUSTER
 from evoclust.fitness.dbcv_order import by_rising_core
 from evoclust.fitness.dbcv_rows import Space, space_of
 from evoclust.fitness.dbcv_separation import separations
-from evoclust.fitness.dbcv_tree import spanning_tree
+from evoclust.fitness.dbcv_tree import sparseness_of
+from evoclust.kernels import map_threads
 from evoclust.objective import Objective
 from evoclust.relation import Relation
 
 _CACHE_BYTES = 32 * 2**20
+_CACHE_LOCK = threading.Lock()
+_SMALL_CLUSTER = 300
 _DIMENSION_NEIGHBOURS = 10
 
 
@@ -55,9 +58,8 @@ def validities(relation: Relation, clustering: Clustering, dim: float) -> Floats
     clusters = np.flatnonzero(sizes > 1)
     if len(clusters) < 2:
         return validity
-    space, shape_of = space_of(relation), relation.cached(_memory)
-    members = members_of(clustering)
-    shapes = [shape_of(space, dim, members[cluster]) for cluster in clusters]
+    space, members = space_of(relation), members_of(clustering)
+    shapes = _shapes(space, dim, [members[cluster] for cluster in clusters])
     sparseness, internal, cores = zip(*shapes, strict=True)
     separation = separations(space, internal, cores)
     validity[clusters] = contrast(separation, np.array(sparseness), 2 / space.power)
@@ -101,23 +103,32 @@ def _estimate_dimension(relation: Relation) -> int:
     return max(1, round(min(inner / logs.sum(), len(relation)))) if logs.any() else 1
 
 
-def _memory(relation: Relation) -> Callable[[Space, float, Ints], _Shape]:
-    """Return `_shape` with a cache: a search meets most clusters many times."""
-    return cached(
-        LRUCache(_CACHE_BYTES, getsizeof=lambda shape: 500 + 2 * shape.cores.nbytes),
-        key=lambda space, dim, members: (dim, xxhash.xxh3_128_digest(members)),
-        lock=threading.Lock(),
-    )(_shape)
+def _shapes(space: Space, dim: float, clusters: list[Ints]) -> list[_Shape]:
+    """Describe the clusters, most of which a search has met before."""
+    known = space.relation.cached(_known_shapes, dim)
+    keys = [xxhash.xxh3_128_digest(members.data) for members in clusters]
+    with _CACHE_LOCK:
+        shapes = {key: known[key] for key in keys if key in known}
+    new = {key: members for key, members in zip(keys, clusters, strict=True) if key not in shapes}
+    describe = partial(_shape, space, dim)
+    # Small clusters cost mostly Python, and large ones keep the threads busy by themselves.
+    medium = [key for key in new if _SMALL_CLUSTER < len(new[key]) < LARGE_CLUSTER]
+    work = sum(len(new[key]) ** 2 for key in medium) if len(medium) > 1 else 0
+    shapes.update(zip(medium, map_threads(describe, map(new.get, medium), work), strict=True))
+    shapes.update({key: describe(members) for key, members in new.items() if key not in shapes})
+    with _CACHE_LOCK:
+        known.update((key, shapes[key]) for key in new)
+    return [shapes[key] for key in keys]
+
+
+def _known_shapes(relation: Relation, dim: float) -> LRUCache[bytes, _Shape]:
+    capacity = _CACHE_BYTES + 16 * len(relation)
+    return LRUCache(capacity, getsizeof=lambda shape: 500 + 16 * len(shape.cores))
 
 
 def _shape(space: Space, dim: float, members: Ints) -> _Shape:
     members, cores = by_rising_core(space, members, 2 * dim / space.power)
-    parents, weights = spanning_tree(space, members, cores)
-    degrees = np.bincount(parents, minlength=len(members))
-    degrees[1:] += 1
-    internal = (degrees > 1) | (len(members) == 2)
-    inner_weights = weights[internal[1:] & internal[parents]]
-    sparseness = (inner_weights if len(inner_weights) else weights).max()
+    sparseness, internal = sparseness_of(space, members, cores)
     return _Shape(sparseness, members[internal], cores[internal])
 
 

@@ -1,13 +1,18 @@
 """DBCV's core distances: a power mean of the distances to the rest of the cluster."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from evoclust.arrays import Floats, Ints
 from evoclust.fitness.dbcv_rows import Rows, Space, measure
-from evoclust.kernels import map_ranges, summing_kernel
+from evoclust.kernels import kernel, map_ranges, summing_kernel
 
+LARGE_CLUSTER = 3000
+"""From this size on, a single cluster is spread over the threads."""
+
+_TILE = 512  # targets that stay in the processor's cache while the sources pass by
 # A sum of powers outside this range may have lost terms to underflow or overflow.
 _LEAST_SUM, _MOST_SUM = 1e-250, 1e250
 
@@ -19,64 +24,88 @@ def core_distances(space: Space, members: Ints, exponent: float) -> Floats:
     sums, unit = np.zeros(size), 0.0
     for strip in space.strips(size, size):
         rows = space.rows(members[strip], members[strip.start :])
-        unit = unit or _positive(rows, 0).min(initial=np.inf)
-        work = len(rows.sources) * rows.targets.shape[1] * (len(rows.targets) + 6) / 16
-        add_up = partial(_sum_pairs, rows, unit, exponent)
-        sums[strip.start :] += sum(map_ranges(add_up, len(rows.sources), work))
+        unit = unit or _nearest(rows, 0, np.empty(size)) or 1.0
+        add_up, count = partial(_sum_pairs, rows, unit, exponent), len(rows.sources)
+        if size < LARGE_CLUSTER:
+            sums[strip.start :] += add_up(0, count)
+        else:
+            sums[strip.start :] += sum(map_ranges(add_up, count, count * size))
 
-    # In high dimensions no unit suits all. The others start again, each from its nearest.
-    units = np.full(size, unit)
-    unsafe = np.flatnonzero(~((sums > _LEAST_SUM) & (sums < _MOST_SUM)))
-    for strip in space.strips(len(unsafe), size):
-        rows = space.rows(members[unsafe[strip]], members)
-        for source, member in enumerate(unsafe[strip]):
-            positive = _positive(rows, source)
-            units[member] = nearest = positive.min() if len(positive) else 0.0
-            sums[member] = ((nearest / positive) ** exponent).sum() if 0 < nearest < np.inf else 1
-    return units * (sums / (size - 1)) ** (-1 / exponent)
+    cores = np.empty(size)
+    if _take_roots(sums, unit, exponent, cores):
+        unsafe = np.flatnonzero(np.isnan(cores))
+        cores[unsafe] = list(_one_by_one(space, members[unsafe], members, exponent))
+    return cores
 
 
-def _positive(rows: Rows, source: int) -> Floats:
-    row = np.empty(rows.targets.shape[1])
+def _one_by_one(space: Space, sources: Ints, members: Ints, exponent: float) -> Iterator[float]:
+    """Yield cores each in a unit of its own, since in high dimensions no unit suits all."""
+    row = np.empty(len(members))
+    for strip in space.strips(len(sources), len(members)):
+        rows = space.rows(sources[strip], members)
+        for source in range(len(rows.sources)):
+            core = _nearest(rows, source, row)
+            if 0 < core < np.inf:
+                core *= (((core / row[row > 0]) ** exponent).sum() / (len(row) - 1)) ** (
+                    -1 / exponent
+                )
+            yield core
+
+
+@kernel
+def _nearest(rows: Rows, source: int, row: Floats) -> float:
+    """Fill `row`, and return its least positive distance, or 0 if there is none."""
     measure(rows, source, 0, row)
-    return row[row > 0]
+    least = 0.0
+    for distance in row:
+        if distance > 0 and not 0 < least < distance:
+            least = distance
+    return least
+
+
+@kernel
+def _take_roots(sums: Floats, unit: float, exponent: float, cores: Floats) -> bool:
+    """Fill `cores`, with NaN where a sum cannot be trusted, and tell whether there is one."""
+    any_unsafe = False
+    for i, total in enumerate(sums):
+        safe = _LEAST_SUM < total < _MOST_SUM
+        cores[i] = unit * (total / (len(sums) - 1)) ** (-1 / exponent) if safe else np.nan
+        any_unsafe |= not safe
+    return any_unsafe
 
 
 @summing_kernel
 def _sum_pairs(rows: Rows, unit: float, exponent: float, start: int, stop: int) -> Floats:
     """Add `(unit / D) ** exponent` to both ends of each pair of a source and a later target."""
     size = rows.targets.shape[1]
-    sums, ratios, powers = np.zeros(size), np.empty(size), np.empty(size)
-    for source in range(start, stop):
-        later = sums[source + 1 :]
-        measure(rows, source, source + 1, ratios[: len(later)])
-        for j in range(len(later)):
-            ratios[j] = unit / ratios[j] if ratios[j] > 0 else 0.0
-        _raise(ratios[: len(later)], exponent, powers)
-        total = 0.0
-        for j in range(len(later)):
-            later[j] += powers[j]
-            total += powers[j]
-        sums[source] += total
+    sums, ratios, powers = np.zeros(size), np.empty(_TILE), np.empty(_TILE)
+    for tile in range(start, size, _TILE):
+        for source in range(start, min(stop, tile + _TILE)):
+            first = max(tile, source + 1)
+            later = sums[first : tile + _TILE]
+            measure(rows, source, first, ratios[: len(later)])
+            for j in range(len(later)):
+                ratios[j] = powers[j] = unit / ratios[j] if ratios[j] > 0 else 0.0
+            _raise(powers[: len(later)], ratios, exponent)
+            total = 0.0
+            for j in range(len(later)):
+                later[j] += powers[j]
+                total += powers[j]
+            sums[source] += total
     return sums
 
 
-@summing_kernel
-def _raise(bases: Floats, exponent: float, out: Floats) -> None:
-    """Raise `bases`, which are used up, to a power: by squaring, which vectorises."""
-    whole = int(exponent)
+@kernel
+def _raise(powers: Floats, bases: Floats, exponent: float) -> None:
+    """Raise `powers`, a copy of `bases`: by squaring if possible, which vectorises."""
+    whole, bit = int(exponent), 1
     if whole != exponent:
-        for j in range(len(bases)):
-            out[j] = bases[j] ** exponent
+        for j in range(len(powers)):
+            powers[j] **= exponent
         return
-    for j in range(len(bases)):
-        out[j] = bases[j] if whole & 1 else 1.0
-    while whole > 1:
-        whole >>= 1
-        if whole & 1:
-            for j in range(len(bases)):
-                bases[j] *= bases[j]
-                out[j] *= bases[j]
-        else:
-            for j in range(len(bases)):
-                bases[j] *= bases[j]
+    while 2 * bit <= whole:
+        bit *= 2
+    while bit > 1:
+        bit //= 2
+        for j in range(len(powers)):
+            powers[j] *= powers[j] * (bases[j] if whole & bit else 1.0)

@@ -5,6 +5,7 @@ import numpy as np
 from evoclust.arrays import Floats, Ints
 from evoclust.fitness.dbcv_cores import core_distances
 from evoclust.fitness.dbcv_rows import TIED, Space
+from evoclust.kernels import kernel
 from evoclust.relation import Relation
 
 
@@ -14,17 +15,28 @@ def by_rising_core(space: Space, members: Ints, exponent: float) -> tuple[Ints, 
     if features is not None:
         members = members[_by_coordinates(features.take(members, 0))]
     cores = core_distances(space, members, exponent)
-    ranks = _refine(np.zeros(len(members), int), cores)
-    if features is None:
-        ranks = _by_landmarks(space.relation, members, ranks)
-    order = ranks.argsort(kind="stable")
+    order = cores.argsort()
+    if _any_tie(cores, order):
+        ranks = _refine(np.zeros(len(members), int), cores)
+        if features is None:
+            ranks = _by_landmarks(space.relation, members, ranks)
+        order = ranks.argsort(kind="stable")
     return members[order], cores[order]
 
 
 def _by_coordinates(points: Floats) -> Ints:
-    order = points[:, 0].argsort()
-    first = points[order, 0]
-    return np.lexsort(points.T[::-1]) if (first[1:] == first[:-1]).any() else order
+    first = points[:, 0].astype(float)
+    order = first.argsort()
+    return np.lexsort(points.T[::-1]) if _any_tie(first, order) else order
+
+
+@kernel
+def _any_tie(values: Floats, order: Ints) -> bool:
+    for place in range(1, len(order)):
+        low, high = values[order[place - 1]], values[order[place]]
+        if min(high, high * TIED) <= low:
+            return True
+    return False
 
 
 def _refine(ranks: Ints, values: Floats) -> Ints:
@@ -44,8 +56,6 @@ def _by_landmarks(relation: Relation, members: Ints, ranks: Ints) -> Ints:
     Of members that nothing so far tells apart, any one serves as the next landmark.
     """
     tied = _tied(ranks)
-    if not len(tied):
-        return ranks
     totals = [block.sum(1, where=block < np.inf) for _, block in relation.blocks(members[tied])]
     ranks[tied] = _refine(ranks[tied], np.concatenate(totals))
     while len(tied := tied[_tied(ranks[tied])]):

@@ -91,7 +91,8 @@ def _number(labels: ArrayLike, size: int, with_noise: bool) -> tuple[list[Any], 
     for name in codes:
         if not isinstance(name, str | bytes | Real | np.bool_) or name != name:
             raise ValueError(
-                f"labels must be numbers or text, with -1 for noise, but one is {name!r}"
+                f"label {[value is name for value in values].index(True)} is {name!r}; "
+                "labels must be numbers or text, with -1 for noise"
             )
     names = [name for name in codes if not (with_noise and name in (NOISE, str(NOISE)))]
     codes.update(zip(names, range(len(names)), strict=True))

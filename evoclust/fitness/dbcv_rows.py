@@ -1,8 +1,6 @@
 """Rows of distances for DBCV's kernels, worked out from coordinates or read from a relation."""
 
 import math
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -41,19 +39,15 @@ def measure(rows: Rows, source: int, first: int, out: Floats) -> None:
         for j in range(len(out)):
             out[j] = x[int(places[j])]
         return
+    # Several features a sweep keep the sum in a register: first two, and then four at a time.
+    a, b, p, q = x[0], x[1], targets[0, first:], targets[1, first:]
     for j in range(len(out)):
-        out[j] = 0.0
-    fours = len(x) - len(x) % 4
-    for f in range(0, fours, 4):  # four features a sweep keep the sum in a register
-        a, b, c, d = x[f], x[f + 1], x[f + 2], x[f + 3]
-        p, q = targets[f, first:], targets[f + 1, first:]
-        r, s = targets[f + 2, first:], targets[f + 3, first:]
+        out[j] = (a - p[j]) ** 2 + (b - q[j]) ** 2
+    for f in range(2, len(x), 4):
+        a, b, p, q = x[f], x[f + 1], targets[f, first:], targets[f + 1, first:]
+        c, d, r, s = x[f + 2], x[f + 3], targets[f + 2, first:], targets[f + 3, first:]
         for j in range(len(out)):
             out[j] += (a - p[j]) ** 2 + (b - q[j]) ** 2 + (c - r[j]) ** 2 + (d - s[j]) ** 2
-    for f in range(fours, len(x)):
-        a, p = x[f], targets[f, first:]
-        for j in range(len(out)):
-            out[j] += (a - p[j]) ** 2
 
 
 class Space:
@@ -77,15 +71,15 @@ class Space:
         """Return how many sources to ask for at once."""
         return max(1, _STORED_CELLS // n_targets)
 
-    def strips(self, n_sources: int, n_targets: int) -> Iterator[slice]:
+    def strips(self, n_sources: int, n_targets: int) -> list[slice]:
         """Cut the sources into runs that can be asked for at once."""
-        starts = range(0, n_sources, self.capacity(n_targets))
-        return (slice(*ends) for ends in pairwise([*starts, n_sources]))
+        step = self.capacity(n_targets)
+        return [slice(start, start + step) for start in range(0, n_sources, step)]
 
-    def balls(self, rows: Rows, bounds: Ints) -> tuple[Rows, Floats]:
+    def balls(self, rows: Rows, starts: Ints, sizes: Ints) -> tuple[Rows, Floats]:
         """Enclose each run of targets in a ball; return the rows to the centres, and the radii."""
         # Without the triangle inequality a ball rules nothing out.
-        return rows, np.full(len(bounds) - 1, np.inf)
+        return rows, np.full(len(sizes), np.inf)
 
 
 class EuclideanSpace(Space):
@@ -95,7 +89,7 @@ class EuclideanSpace(Space):
 
     def __init__(self, relation: Relation) -> None:
         super().__init__(relation)
-        self.points = relation.cached(_scaled_points)
+        self.points = relation.cached(_points)
 
     def rows(self, sources: Ints, targets: Ints) -> Rows:
         """Return the squared distances between two lists of entities."""
@@ -105,18 +99,21 @@ class EuclideanSpace(Space):
         """Return the number of entities: coordinates always fit."""
         return len(self.points)
 
-    def balls(self, rows: Rows, bounds: Ints) -> tuple[Rows, Floats]:
+    def balls(self, rows: Rows, starts: Ints, sizes: Ints) -> tuple[Rows, Floats]:
         """Enclose each run of targets in a ball; return the rows to the centres, and the radii."""
-        starts, sizes = bounds[:-1], np.diff(bounds)
         centres = np.ascontiguousarray(np.add.reduceat(rows.targets, starts, axis=1) / sizes)
         offsets = rows.targets - centres.repeat(sizes, axis=1)
-        squares = np.maximum.reduceat(np.einsum("fj,fj->j", offsets, offsets), starts)
+        squares = np.maximum.reduceat(np.square(offsets, out=offsets).sum(0), starts)
         return rows._replace(targets=centres), np.sqrt(squares)
 
 
-def _scaled_points(relation: Relation) -> Floats:
-    """Scale by a power of two, which is exact, so that the squares stay within range."""
-    points = np.array(relation.features, dtype=float, order="C")
+def _points(relation: Relation) -> Floats:
+    """Return the features as `measure` takes them, padded with zeros to a width of 2 + 4k."""
+    features = np.asarray(relation.features)
+    width = features.shape[1]
+    points = np.zeros((len(features), width + (2 - width) % 4))
+    points[:, :width] = features
+    # Scaling by a power of two is exact, and keeps the squares within range.
     _, exponent = math.frexp(max(points.max(), -points.min()))
     points *= 2.0 ** -max(exponent, -1000)
     return points
@@ -124,5 +121,5 @@ def _scaled_points(relation: Relation) -> Floats:
 
 def space_of(relation: Relation) -> Space:
     """Return the fastest way to the relation's distances."""
-    euclidean = relation.metric in ("euclidean", "l2") and relation.features is not None
+    euclidean = relation.metric in ("euclidean", "l2")
     return EuclideanSpace(relation) if euclidean else Space(relation)

@@ -14,9 +14,8 @@ _MARGIN = 1 - 1e-9  # keeps rounding from ruling out the closest pair
 
 def separations(space: Space, members: Sequence[Ints], cores: Sequence[Floats]) -> Floats:
     """Return the separation of each group of `members`, whose `cores` must rise."""
-    sizes = [len(group) for group in members]
-    bounds = np.cumsum([0, *sizes])
-    owners = np.arange(len(sizes)).repeat(sizes)
+    sizes = np.array([len(group) for group in members])
+    stops, owners = sizes.cumsum(), np.arange(len(sizes)).repeat(sizes)
     entities, all_cores = np.concatenate(members), np.concatenate(cores)
     # Sources of low core, from every cluster, soon give bounds that rule the rest out.
     order = all_cores.argsort()
@@ -24,9 +23,9 @@ def separations(space: Space, members: Sequence[Ints], cores: Sequence[Floats]) 
     for strip in space.strips(len(order), len(order)):
         sources = order[strip]
         rows = space.rows(entities[sources], entities)
-        centres, radii = space.balls(rows, bounds)
+        centres, radii = space.balls(rows, stops - sizes, sizes)
         _approach(
-            rows, centres, radii, owners[sources], all_cores[sources], all_cores, bounds, least
+            rows, centres, radii, owners[sources], all_cores[sources], all_cores, stops, least
         )
     return least
 
@@ -39,7 +38,7 @@ def _approach(
     owners: Ints,
     source_cores: Floats,
     cores: Floats,
-    bounds: Ints,
+    stops: Ints,
     least: Floats,
 ) -> None:
     """Lower each cluster's `least` to its reachability from the sources of other clusters."""
@@ -47,7 +46,7 @@ def _approach(
     for source, core in enumerate(source_cores):
         measure(centres, source, 0, to_centres)
         for cluster, best in enumerate(least):
-            first, stop = bounds[cluster], bounds[cluster + 1]
+            first, stop = stops[cluster - 1] if cluster else 0, stops[cluster]
             if cluster == owners[source] or max(core, cores[first]) >= best:
                 continue
             gap = math.sqrt(to_centres[cluster]) - radii[cluster]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoclust.arrays import Floats, Ints
+from evoclust.arrays import Bools, Floats, Ints
 from evoclust.fitness.dbcv_rows import TIED, Rows, Space, measure
 from evoclust.kernels import kernel
 
@@ -30,43 +30,60 @@ class _Growth(NamedTuple):
     bars: Floats
 
 
-def spanning_tree(space: Space, members: Ints, cores: Floats) -> tuple[Ints, Floats]:
-    """Return the parent and the edge's weight for each member but the first, which is the root.
+def sparseness_of(space: Space, members: Ints, cores: Floats) -> tuple[float, Bools]:
+    """Return the tree's heaviest internal edge, and which members are internal.
 
-    A member keeps the earliest parent that offers its best weight; the lowest index joins first.
-    `cores` must rise.
+    The tree grows from the first member, and `cores` must rise. A member keeps the earliest
+    parent that offers its best weight, and the lowest index joins first.
     """
     size = len(members)
-    growth = _Growth(
-        parents=np.zeros(size, np.int64),
-        weights=np.full(size, np.inf),
-        queue=np.full(2 << (size - 1).bit_length(), np.inf),
-        open=np.arange(size),
-        bars=np.full(size, np.inf),
-    )
+    infinite = np.full(2 * size + (2 << (size - 1).bit_length()), np.inf)
+    weights, bars, queue = infinite[:size], infinite[size : 2 * size], infinite[2 * size :]
+    growth = _Growth(np.zeros(size, np.int64), weights, queue, np.arange(size), bars)
     rows = space.rows(members if space.capacity(size) >= size else members[:1], members)
-    joining, n_open = 0, int(np.count_nonzero(cores < np.inf))
+    joining, n_open = 0, size if cores[-1] < np.inf else int(np.isfinite(cores).sum())
     while n_open:
         if joining:
             rows = rows._replace(sources=space.rows(members[[joining]], members).sources)
         joining, n_open = _grow(rows, cores, growth, joining, n_open)
-    return growth.parents[1:], growth.weights[1:]
+    internal = np.zeros(size, bool)
+    return _heaviest(growth.parents, weights, internal), internal
+
+
+@kernel
+def _heaviest(parents: Ints, weights: Floats, internal: Bools) -> float:
+    """Mark the members of degree above 1; return the heaviest edge between two, or else of all."""
+    root_degree = 0
+    for member in range(1, len(parents)):
+        internal[parents[member]] = True
+        root_degree += parents[member] == 0
+    internal[0] = root_degree > 1
+    if len(parents) == 2:
+        internal[0] = internal[1] = True
+    heaviest = heaviest_internal = -1.0
+    for member in range(1, len(parents)):
+        heaviest = max(heaviest, weights[member])
+        if internal[member] and internal[parents[member]]:
+            heaviest_internal = max(heaviest_internal, weights[member])
+    return heaviest if heaviest_internal < 0 else heaviest_internal
 
 
 @kernel
 def _grow(rows: Rows, cores: Floats, growth: _Growth, first: int, n_open: int) -> tuple[int, int]:
     """Join members, from `first` on, until none is open or the next one's row is not at hand."""
     parents, weights, queue, open_members, bars = growth
-    targets, row = rows.targets, np.empty(n_open)
+    targets, row, offers = rows.targets, np.empty(n_open), np.zeros(n_open, np.int64)
     joining = first
     while n_open and 0 <= joining - first < len(rows.sources):
         _enter(queue, joining, np.inf)
         measure(rows, joining - first, 0, row[:n_open])
-        core = cores[joining]
-        for signed in range(n_open - 1, -1, -1):
-            place = np.uint64(signed)  # spares the check for a negative index
-            if row[place] >= bars[place] or core >= bars[place]:
-                continue
+        # Listing the better offers first keeps the long loop free of branches.
+        core, n_offers = cores[joining], 0
+        for place in range(n_open):
+            offers[n_offers] = place
+            n_offers += (row[place] < bars[place]) & (core < bars[place])
+        for offer in range(n_offers - 1, -1, -1):
+            place = offers[offer]
             member = open_members[place]
             if member != joining:
                 weight = max(row[place], core, cores[member])

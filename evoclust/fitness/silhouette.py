@@ -45,7 +45,7 @@ def _score(relation: Relation, clustering: Clustering) -> float:
 def _compare(
     block: Floats, rows: Ints, places: Ints, labels: Ints, sizes: Ints, own: Floats, nearest: Floats
 ) -> None:
-    """Fill `own` and `nearest` for `rows`; `places` lists the block's columns cluster by cluster."""
+    """Fill `own` and `nearest` for `rows`; `places` lists the columns cluster by cluster."""
     for i, entity in enumerate(rows):
         if labels[entity] == NOISE:
             continue
