@@ -185,7 +185,10 @@ SIMILAR = (1 - MATRIX).where(~(LOWER & UPPER))
 REFUSED = {
     "--kind distance|similarity|features": SIMILAR.to_csv(),
     "alike entities have large values": SIMILAR.fillna(0).to_csv(),
-    "the diagonal is neither": pd.DataFrame(D[::-1]).to_csv(index=False, header=False),
+    "the diagonal is neither": (MATRIX + 0.05).to_csv(),
+    "square but not symmetric": "id,a,b,c\np,9,2,3\nq,4,5,1\nr,7,8,9\n",
+    "longer than the header": "x,y\n1,5,2,5\n3,5,4,1\n7,1,1,2\n",
+    "column 'b' holds text": "a,b,age\n" + "yes,no,3\nno,no,4\nyes,yes,9\nno,yes,1\n" * 3,
     "no diagonal to tell by": "a b 0.5\nb c 0.7\n",
     "no row for the column 'Lurvo'": MATRIX[:-1].to_csv(),
     "no column for the row 'Other'": MATRIX.rename(index={"Dorna": "Other"}).to_csv(),
@@ -246,6 +249,20 @@ def test_row_numbers_are_names_not_features(load, title):
     reading = load(pd.DataFrame(D[:, :2], range(5, 17), ["x", "y"]).to_csv(index_label=title))
     assert reading.ids[:2] == ("5", "6")
     np.testing.assert_allclose(reading.relation.features, D[:, :2])
+
+
+def test_whole_numbers_and_truth_values_are_features(load):
+    colours = np.random.default_rng(0).integers(0, 256, (500, 3))
+    for values in colours, colours > 99:
+        reading = load(pd.DataFrame(values, columns=["r", "g", "b"]).to_csv(index=False))
+        np.testing.assert_array_equal(reading.relation.features, values)
+
+
+@pytest.mark.parametrize("header", [False, True, [31, 7, 12, 90, 4, 55]])
+def test_a_matrix_of_whole_numbers_is_told_from_its_numeric_header(load, header):
+    line = abs(np.subtract.outer(range(6), range(6)))
+    reading = load(pd.DataFrame(line).to_csv(index=False, header=header))
+    np.testing.assert_array_equal(distances(reading), line)
 
 
 def test_missing_values_and_scaling(load):

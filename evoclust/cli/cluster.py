@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+import warnings
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -84,5 +85,7 @@ def _draw(path: str, estimator: Any, reading: Reading) -> None:
 
     picture = io.BytesIO()
     figure = plot_overview(estimator, reading.relation, unit=reading.unit, figure=Figure())
-    figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=130)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # one for each letter that the font lacks
+        figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=130)
     save(path, picture.getvalue())

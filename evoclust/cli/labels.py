@@ -88,9 +88,12 @@ def read_labels(
     path: str, reading: Reading, column: str | None, encoding: str | None
 ) -> tuple[Ints, str]:
     """Return the label of each entity, numbered from 0 with noise as -1, and how they matched."""
-    job = Job(Options(header=False, decimal=".", encoding=encoding))
     with open_source(path) as stream:
-        table = Table(job, read_lines(job, stream))
+        lines = read_lines(Job(Options(encoding=encoding)), stream)
+    # Labels need not be numbers, which is what the separator of a data file is known by.
+    start = [line for line in lines[:30] if line.strip()]
+    separator = next((mark for mark in "\t,;" if all(mark in line for line in start)), None)
+    table = Table(Job(Options(header=False, separator=separator, decimal=".")), lines)
     cells, _ = table.read([each for each in table.columns if any(each.sample)], [])
     id_cells, label_cells = _pick_columns(cells, column)
     by_id = dict(zip(id_cells, label_cells, strict=False))

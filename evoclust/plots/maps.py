@@ -8,10 +8,11 @@ from matplotlib.lines import Line2D
 
 from evoclust.arrays import NOISE, Floats, Ints
 from evoclust.plots import style
+from evoclust.plots.positions import lay_out_graph, scale_classically
 from evoclust.relation import Metric, Relation
 
 _MOST_POINTS = 20_000
-_LANDMARKS = 200
+_PARTS = "connected parts, side by side"
 _IN_LEGEND = 10
 
 
@@ -50,6 +51,8 @@ def plot_map(
     ax.scatter(x[noise], y[noise], c=style.NOISE_COLOUR, marker="x", lw=area**0.5 / 5, **dots)
     ax.scatter(x[~noise], y[~noise], c=style.colours(labels[~noise]), lw=0, **dots)
     ax.set(xlabel=axis_names[0], ylabel=axis_names[1])
+    if axis_names[0] == _PARTS:
+        ax.set(xticks=[], yticks=[])
     ax.set_title(style.caption("Map", len(shown), len(relation)))
     _add_legend(ax, every_label)
     if relation.names and len(relation) <= style.NAMED_UP_TO:
@@ -65,35 +68,9 @@ def _positions(relation: Relation, shown: Ints, embedding: Any) -> tuple[Floats,
         return np.degrees(features[shown, ::-1]), ("longitude", "latitude")
     if features is not None and features.shape[1] <= 2:
         return features[shown], ("feature 1", "feature 2")
-    return _scale_classically(relation, shown), ("principal coordinate 1", "principal coordinate 2")
-
-
-def _scale_classically(relation: Relation, shown: Ints) -> Floats:
-    """Place landmarks by classical scaling, and the others from their distances to those."""
-    chosen = style.sample(len(shown), _LANDMARKS)
-    distances = relation.block(shown[chosen], shown)
-    if np.isinf(distances).mean() > 0.1:
-        distances = _along_graph(relation, shown[chosen], shown)
-    top = distances.max(initial=0, where=distances < np.inf) or 1.0
-    squares = np.minimum(distances / top, 1.5) ** 2
-    squares -= squares[:, chosen].mean(axis=1, keepdims=True)
-    products = -0.5 * (squares - squares.mean(axis=0))
-    spreads, axes = np.linalg.eigh(products[:, chosen])
-    spreads, axes = spreads[:-3:-1], axes[:, :-3:-1]
-    points: Floats = top * products.T @ axes / np.sqrt(np.where(spreads > 1e-9, spreads, np.inf))
-    return points
-
-
-def _along_graph(relation: Relation, sources: Ints, targets: Ints) -> Floats:
-    """Return path lengths through near neighbours, for data that leaves most pairs out."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
-    indices, distances = relation.neighbours(8)
-    known = distances < np.inf
-    edges = (distances[known], (np.nonzero(known)[0], indices[known]))
-    graph = csr_array(edges, shape=(len(relation),) * 2)
-    return np.array([dijkstra(graph, directed=False, indices=one)[targets] for one in sources])
+    if (points := scale_classically(relation, shown)) is not None:
+        return points, ("principal coordinate 1", "principal coordinate 2")
+    return lay_out_graph(relation, shown), (_PARTS, "")
 
 
 def _add_legend(ax: Axes, labels: Ints) -> None:
@@ -124,6 +101,13 @@ def _add_names(ax: Axes, points: Floats, names: tuple[str, ...]) -> None:
     for point, name in zip(points, names, strict=True):
         if not (np.abs(written - point) <= room).all(axis=1).any():
             written = np.vstack([written, point])
-            offset: dict[str, Any] = {"xytext": (4, 3), "textcoords": "offset points"}
-            ax.annotate(style.short(name), tuple(point), fontsize=7, parse_math=False, **offset)
-    ax.margins(0.12)
+            inwards = -1 if point[0] > points[:, 0].max() - room[0] else 1
+            ax.annotate(
+                style.short(name),
+                tuple(point),
+                xytext=(4 * inwards, 4),
+                textcoords="offset points",
+                ha="left" if inwards > 0 else "right",
+                fontsize=7,
+                parse_math=False,
+            )

@@ -37,7 +37,7 @@ def plot_matrix(
 
     palette = colormaps["viridis"].with_extremes(bad="white")
     image = ax.imshow(distances * unit, palette, extent=(0, size, size, 0), interpolation="nearest")
-    ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.035, 1)), label="distance")
+    style.add_colour_bar(ax, image, "distance")
     # A strip beside the rows shows their clusters in the map's colours.
     strip = style.colours(labels[shown])[:, None]
     ax.imshow(strip, extent=(-0.04 * size, -0.01 * size, size, 0), interpolation="nearest")

@@ -54,9 +54,7 @@ def plot_front(
     x, y = ([member.scores[name] for member in result.front] for name in (across, up))
     counts = [member.n_clusters for member in result.front]
     points = ax.scatter(_drawable(x), _drawable(y), c=counts, edgecolors="0.3", linewidths=0.5)
-    ax.figure.colorbar(
-        points, ax=ax, label="clusters", ticks=MaxNLocator(integer=True, min_n_ticks=1)
-    )
+    style.add_colour_bar(ax, points, "clusters", ticks=MaxNLocator(integer=True, min_n_ticks=1))
     ring: dict[str, Any] = {"s": 220, "facecolors": "none", "edgecolors": "crimson"}
     ax.scatter(result.best.scores[across], result.best.scores[up], label="chosen", **ring)
     ax.set_title("Pareto front")
@@ -96,7 +94,7 @@ def plot_landscape(estimator: Any, data: Any, *, unit: float = 1, ax: Axes | Non
 
     palette = colormaps["viridis" if objective.maximize else "viridis_r"]
     mesh = ax.pcolormesh(radii * unit, range(len(ladder)), _drawable(scores), cmap=palette)
-    ax.figure.colorbar(mesh, ax=ax).set_label(objective.name, parse_math=False)
+    style.add_colour_bar(ax, mesh, objective.name)
     ax.scatter(estimator.eps_ * unit, ladder.index(estimator.min_samples_ - 1), **_CHOSEN)
     ax.set(title="Fitness of DBSCAN", xscale="log", xlabel="radius (eps)")
     ax.set_yticks(range(len(ladder)), [str(min_pts + 1) for min_pts in ladder])

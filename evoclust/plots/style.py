@@ -42,6 +42,12 @@ def colours(labels: Ints) -> Floats:
     )
 
 
+def add_colour_bar(ax: Axes, artist: Any, label: str, **options: Any) -> None:
+    """Put a colour bar against the right edge of `ax`, whatever else the figure holds."""
+    bar = ax.figure.colorbar(artist, cax=ax.inset_axes((1.03, 0, 0.035, 1)), **options)
+    bar.set_label(label, parse_math=False)
+
+
 def sample(size: int, most: int) -> Ints:
     """Return up to `most` of `range(size)` in order, and the same ones every time."""
     return np.sort(np.random.default_rng(0).choice(size, min(size, most), replace=False))

@@ -5,7 +5,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-MISSING = ("", "NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "-", "?")
+MISSING = frozenset(
+    ["", "NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "-", "?"]
+)
 
 _NUMBER = re.compile(r"[+-]?((\d+([.,]\d*)?|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.I | re.A)
 # Such as "(1.5)", "12%" or "1,200.5": not read as numbers, but not to be taken for names either.
@@ -32,8 +34,8 @@ def is_padded(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
-    """Tell whether `cell` is neither a number nor a mark for a missing one."""
-    if cell in MISSING or is_number(cell):
+    """Tell whether `cell` is none of a number, a mark for a missing one, true and false."""
+    if cell in MISSING or is_number(cell) or cell.lower() in ("true", "false"):
         return False
     return len(cell) > 30 or not _DRESSED_NUMBER.fullmatch(unicodedata.normalize("NFKC", cell))
 

@@ -86,7 +86,9 @@ def has_header(rows: list[Row]) -> bool:
     columns = zip_longest(top, *below, fillvalue="")
     over_numbers = [cell for cell, *cells in columns if cell not in MISSING and not is_text(cells)]
     words = sum(map(is_word, over_numbers))
-    if _has_corner(top, below):
+    if _starts_matrix([top, *below]):
+        return False
+    if _has_corner(top, below) or (_starts_matrix(below) and len(set(top)) == len(top)):
         return True
     if words and 2 * words >= len(over_numbers) and not any(map(_is_fraction, over_numbers)):
         return True
@@ -99,6 +101,15 @@ def has_header(rows: list[Row]) -> bool:
             "pass --header or --no-header"
         )
     return False
+
+
+def _starts_matrix(rows: list[Row]) -> bool:
+    """Tell whether `rows` begin with a symmetric 3 x 3 block of numbers around one diagonal value."""
+    block = [tuple(row[:3]) for row in rows[:3]]
+    if [len(row) for row in block] != [3, 3, 3] or block != list(zip(*block, strict=True)):
+        return False
+    (corner, *others), diagonal = block[0], {block[at][at] for at in range(3)}
+    return len(diagonal) == 1 and corner not in others and all(map(is_number, block[0]))
 
 
 def _may_be_scale(top: Row, second: Row, fractions_below: bool) -> bool:

@@ -7,9 +7,9 @@ import numpy as np
 from evoclust.arrays import Floats, Ints
 
 _JUDGES = 150  # entities whose rows are looked at
-# Evidence is counted in standard deviations of a sign test with at most this many votes, so that
-# among many votes only a clear majority counts.
-_MOST_VOTES = 20
+# Evidence is in standard deviations of a sign test, scaled to a number of votes in this range: a
+# handful of votes then proves little, and among very many only a clear majority counts.
+_VOTES = (8, 20)
 _PROVES_DISTANCE = 1.6
 _REFUTES_DISTANCE = -2.2
 
@@ -57,8 +57,8 @@ def _evidence_for_distance(values: Any, judges: Ints) -> float:
             highest = _unlikeness(values, entity, partners[cells.argmax()])
             lead = highest - lowest
             votes.append(np.sign(lead) * (np.abs(lead) > (0.15, 0)))  # a stray gap says nothing
-    cast = max(1, np.nansum(np.abs(votes)))
-    return float(np.nansum(votes) / cast * np.sqrt(min(cast, _MOST_VOTES)))
+    cast = max(_VOTES[0], np.nansum(np.abs(votes)))
+    return float(np.nansum(votes) / cast * np.sqrt(min(cast, _VOTES[1])))
 
 
 def _unlikeness(values: Any, first: int, second: int) -> Floats:

@@ -36,6 +36,11 @@ def read_table(job: Job, table: Table) -> Reading:
             f"found no column of numbers in the row starting {table.columns[0].sample[0][:40]!r}; "
             "check the file, or pass --separator or --decimal"
         )
+    if table.has_header and not any(c.title for c in table.columns[numbers[-1].position :]):
+        raise ValueError(
+            f"column {numbers[-1].name} has numbers but no title, so some rows are longer than "
+            "the header; put quotes around cells that hold the separator, or --drop the column"
+        )
     names = cells[0] if cells else None
     if id_column and names and "" in names:
         line = table.line_numbers[names.index("")]
@@ -47,7 +52,7 @@ def read_table(job: Job, table: Table) -> Reading:
             job.notes.append(f"ignored the text in {listing([column.name for column in text])}")
         return read_matrix(job, values, names, titles)
 
-    if not options.kind and not text and not id_column and may_be_numbered_pairs(values):
+    if not options.kind and not text and not id_column and may_be_numbered_pairs(values, titles):
         raise ValueError(
             "the three columns may be features, or two numbered entities and their value; "
             "pass --kind distance|similarity|features"
@@ -55,7 +60,7 @@ def read_table(job: Job, table: Table) -> Reading:
     _refuse_doubtful(job, text, numbers)
     if id_column:
         job.notes.append(f"names in column {id_column.name!r}")
-    if names and _TOTAL_NAME.fullmatch(names[-1]):
+    if names and len(names) > 1 and _TOTAL_NAME.fullmatch(names[-1]):
         job.notes.append(f"left out the last row, {names[-1]!r}")
         names, values = names[:-1], values[:-1]
     titles = [column.name for column in numbers]
@@ -80,7 +85,7 @@ def _find_id_column(job: Job, table: Table) -> Column | None:
         [column for column in first if column in id_titled],
         [column for column in distinct if column.is_text or column in id_titled],
         [column for column in first if _repeats_titles(column, table)],
-        [column for column in first if _counts_rows(column) and not is_square],
+        [column for column in first if _counts_rows(column) and filled[1:] and not is_square],
         [column for column in first if column.is_text and options.pairwise],
     )
     return next((found[0] for found in by_preference if found), None)

@@ -36,6 +36,11 @@ def read_matrix(
     require_distinct(titles or (), "columns")
     if (square := _triangle(values)) is not None and not (titles and len(titles) != len(square)):
         values = square
+    named_twice = rows and titles and not set(map(loosely, rows)).isdisjoint(map(loosely, titles))
+    if not job.options.kind and not named_twice and _is_merely_square(values):
+        raise ValueError(
+            "the table is square but not symmetric; pass --kind distance|similarity|features"
+        )
     if rows and titles and rows != titles:
         values = _match_columns(job, values, rows, titles)
     if values.shape[0] != values.shape[1]:
@@ -47,6 +52,15 @@ def read_matrix(
     is_triangle = corners.any() and np.isnan(np.diagonal(values, 1 if corners[0] else -1)).all()
     layout = "triangular matrix" if is_triangle else "square matrix"
     return from_square(job, values, rows or titles, layout)
+
+
+def _is_merely_square(values: Floats) -> bool:
+    """Tell whether the top left of a square has neither symmetry nor a zero diagonal."""
+    corner = values[:200, :200]
+    if len(values) != values.shape[1] or not np.nan_to_num(corner.diagonal()).any():
+        return False
+    given = (corner != 0) & np.isfinite(corner)
+    return not np.allclose(corner[given & given.T], corner.T[given & given.T], rtol=0.05)
 
 
 def _triangle(values: Floats) -> Floats | None:

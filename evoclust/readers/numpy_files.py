@@ -9,7 +9,7 @@ import numpy as np
 from evoclust.readers.features import read_features
 from evoclust.readers.matrix import is_matrix, read_matrix
 from evoclust.readers.pairs import may_be_numbered_pairs
-from evoclust.readers.pairwise import from_pairs, from_square
+from evoclust.readers.pairwise import from_condensed, from_pairs
 from evoclust.readers.reading import Job, Reading
 from evoclust.relation import require_memory
 
@@ -55,12 +55,11 @@ def _read_array(job: Job, array: Any) -> Reading:
     if values.ndim not in (1, 2) or not values.size:
         raise ValueError(f"the array has the shape {values.shape}; it needs rows and columns")
     if values.ndim == 1 and options.kind != "features":
-        job.usually_distance = True
-        return from_square(job, _expand(values), None, "condensed matrix")
+        return from_condensed(job, values)
     values = values.reshape(len(values), -1)
     if options.pairwise or (options.kind is None and is_matrix(values, None, None)):
         return read_matrix(job, values, None, None)
-    if options.kind is None and may_be_numbered_pairs(values):
+    if options.kind is None and may_be_numbered_pairs(values, None):
         raise ValueError("the array may list pairs: save those as text, or pass --kind features")
     titles = [str(column) for column in range(values.shape[1])]
     return read_features(job, values, None, titles, "row {}".format)
@@ -70,19 +69,3 @@ def _floats(array: Any) -> Any:
     if array.dtype.kind not in "biuf":
         raise ValueError(f"the array holds {array.dtype}, not real numbers")
     return np.asarray(array, np.float32 if array.dtype == np.float32 else np.float64)
-
-
-def _expand(condensed: Any) -> Any:
-    """Return the square of a vector from SciPy's `pdist`, which gives no diagonal."""
-    from scipy.spatial.distance import squareform
-
-    size = math.isqrt(2 * len(condensed)) + 1
-    if size * (size - 1) != 2 * len(condensed):
-        raise ValueError(
-            f"{len(condensed):,} values are not the pairs of any number of entities; "
-            "if they are one feature, pass --kind features"
-        )
-    require_memory(2 * condensed.nbytes, "the square matrix", "A sparse matrix needs less.")
-    square = squareform(condensed)
-    np.fill_diagonal(square, np.nan)
-    return square

@@ -4,9 +4,11 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from evoclust.arrays import Floats, Ints
 from evoclust.readers.cells import is_integer, is_padded
@@ -15,6 +17,7 @@ from evoclust.readers.reading import Job, Reading
 from evoclust.readers.table import Column, Table
 
 _END_TITLES = re.compile(r"source target|from to|src dst|i j|u v|(id|node|name)(_?)1 \1\2(2)", re.I)
+_EDGE_TITLE = re.compile(r"dis|sim|weight|value|score|^[dw]$", re.I)
 _VALUE_TITLES = {
     "distance": re.compile(r"(.*[ _.])?(dist|distances?|dissimilarity)([ _.].*)?", re.I),
     "similarity": re.compile(r"(.*[ _.])?(sim|similarity|identity|pident|ani)([ _.].*)?", re.I),
@@ -64,19 +67,27 @@ def _stated_kind(column: Column) -> str | None:
     )
 
 
-def may_be_numbered_pairs(values: Floats) -> bool:
+def may_be_numbered_pairs(values: Floats, titles: Sequence[str] | None) -> bool:
     """Tell whether three columns of numbers look like pairs of numbered entities with a value."""
     if values.shape[1] != 3 or len(values) < 4:
         return False
-    if not all(
-        np.isfinite(end).all() and (np.abs(end.round()) == end).all() for end in values.T[:2]
-    ):
+    ends = values.T[:2]
+    own = values[ends[0] == ends[1], 2]
+    has_diagonal = len(own) > 2 and (own == own[0]).all()
+    titled_so = not titles or titles[0][:2] == titles[1][:2] or _EDGE_TITLE.search(titles[2])
+    if not has_diagonal and not titled_so:
         return False
-    first, second = np.unique(values[:, 0]), np.unique(values[:, 1])
-    entities = len(np.union1d(first, second))
-    # Entities recur and appear on both sides, while a pair seldom comes twice.
-    recur = entities <= len(values) and len(first) + len(second) > 1.2 * entities
-    return recur and len(np.unique(values[:10_000, :2], axis=0)) > 0.9 * len(values[:10_000])
+    if not (np.isfinite(ends).all() and (np.abs(ends.round()) == ends).all()):
+        return False
+    return len(np.unique(ends)) <= len(values) and _look_like_pairs(*ends)
+
+
+def _look_like_pairs(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    """Tell whether entities appear on both sides while a pair seldom comes twice."""
+    pairs = np.c_[first[:10_000], second[:10_000]]
+    return bool(
+        np.isin(second, first).mean() > 0.2 and 2 * len(np.unique(pairs, axis=0)) > len(pairs)
+    )
 
 
 def read_pairs(job: Job, table: Table, columns: Sequence[Column]) -> Reading:
@@ -89,7 +100,7 @@ def read_pairs(job: Job, table: Table, columns: Sequence[Column]) -> Reading:
             raise ValueError(f"line {line} has no name in column {column.name!r}")
     codes, names = _number_names(first, second)
     _check_spellings(job, codes, names)
-    if not job.options.kind and not np.isin(codes[1], codes[0]).any():
+    if not job.options.kind and not _look_like_pairs(codes[0], codes[1]):
         raise ValueError(
             f"column {ends[1].name!r} holds text, such as {second[0][:40]!r}; --drop it, make it "
             "the --id-column, or pass --kind distance|similarity if each row is a pair"

@@ -1,5 +1,6 @@
 """Make a relation of values given for pairs, as a square array or as a list."""
 
+import math
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
 from typing import Any
@@ -36,6 +37,23 @@ def from_square(job: Job, values: Floats, names: Sequence[str] | None, layout: s
     if absent:
         values[np.isnan(values)] = np.inf if kind == "distance" else -np.inf
     return _reading(job, values, names, layout, kind, reason)
+
+
+def from_condensed(job: Job, values: Floats) -> Reading:
+    """Read a vector as SciPy's `pdist` makes it, without expanding it."""
+    size = math.isqrt(2 * len(values)) + 1
+    if size * (size - 1) != 2 * len(values):
+        raise ValueError(
+            f"{len(values):,} values are not the pairs of any number of entities; "
+            "if they are one feature, pass --kind features"
+        )
+    # The kind shows in the square of a few entities.
+    few = np.unique(np.linspace(0, size - 1, 200).astype(int))
+    low, high = np.minimum.outer(few, few), np.maximum.outer(few, few)
+    square = values[size * low - low * (low + 3) // 2 + high - 1]
+    np.fill_diagonal(square, np.nan)
+    job.usually_distance = True
+    return _reading(job, values, None, "condensed matrix", *_kind(job, square, square.diagonal()))
 
 
 def from_pairs(

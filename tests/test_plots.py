@@ -1,0 +1,111 @@
+"""What the plots draw, read back from their artists."""
+
+import io
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from scipy.spatial.distance import pdist, squareform
+from sklearn.cluster import DBSCAN
+from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
+
+from evoclust import DBSCANRC, SMCR, Relation
+from evoclust.plots import (
+    plot_convergence,
+    plot_front,
+    plot_landscape,
+    plot_map,
+    plot_matrix,
+    plot_overview,
+)
+
+LABELS = np.array([1, 0, -1, 1, 0, 0, 1, 1, 0, -1, 0, 1])
+POINTS = np.random.default_rng(0).normal(size=(12, 2)) + 9 * LABELS[:, None]
+D = squareform(pdist(POINTS))
+
+
+@pytest.fixture
+def ax():
+    return Figure().add_subplot()
+
+
+@pytest.fixture(scope="module")
+def pareto():
+    return DBSCANRC(fitness=["coverage", "dbcv"], generations=5, random_state=0).fit(POINTS)
+
+
+def test_the_map_of_a_matrix_keeps_its_distances_and_marks_noise(ax):
+    assert plot_map(D, LABELS, metric="precomputed", ax=ax) is ax
+    noise, clustered = (points.get_offsets() for points in ax.collections)
+    order = np.argsort(LABELS != -1, kind="stable")
+    assert len(noise) == 2
+    np.testing.assert_allclose(pdist(np.vstack([noise, clustered])), pdist(POINTS[order]))
+    assert len(np.unique(ax.collections[1].get_facecolors(), axis=0)) == 2
+
+
+def test_the_matrix_is_ordered_by_cluster_with_noise_last(ax):
+    order = [1, 4, 5, 8, 10, 0, 3, 6, 7, 11, 2, 9]
+    np.testing.assert_allclose(
+        plot_matrix(POINTS, LABELS, ax=ax).images[0].get_array(), D[order][:, order]
+    )
+
+
+def test_a_large_sparse_graph_shows_its_two_parts(ax):
+    labels = np.arange(1200) % 2
+    points = np.random.default_rng(0).normal(size=(1200, 2)) + 50 * labels[:, None]
+    graph = kneighbors_graph(points, 8, mode="distance")
+    image = plot_matrix(graph, labels, metric="precomputed", ax=ax).images[0].get_array()
+    half = len(image) // 2
+    assert image[:half, half:].count() == 0 < image[:half, :half].count()
+    drawn = plot_map(graph, labels, metric="precomputed", ax=Figure().add_subplot())
+    places = np.asarray(drawn.collections[1].get_offsets())
+    assert KNeighborsClassifier().fit(places, labels).score(places, labels) == 1
+
+
+def test_a_large_table_is_sampled_and_says_so(ax):
+    points = np.random.default_rng(0).random((30_000, 2))
+    assert plot_map(points, np.zeros(30_000, int), ax=ax).get_title() == "Map (20,000 of 30,000)"
+
+
+@pytest.mark.parametrize("plot", [plot_map, plot_matrix])
+@pytest.mark.parametrize("size", [1, 2, 12])
+@pytest.mark.parametrize("label", [-1, 0])
+def test_names_are_text_and_degenerate_data_is_drawn(ax, plot, size, label):
+    names = [rf"$\frac{{{number}$" for number in range(size)]  # not valid as mathematics
+    plot(Relation(np.zeros((size, size)), "precomputed", names=names), [label] * size, ax=ax)
+    ax.figure.savefig(io.BytesIO(), dpi=20)
+    assert names[0] in [text.get_text() for text in (*ax.texts, *ax.get_yticklabels())]
+
+
+def test_labels_of_the_wrong_length_are_refused(ax):
+    with pytest.raises(ValueError, match="3 labels for 12 entities"):
+        plot_map(POINTS, [0, 1, 1], ax=ax)
+
+
+def test_convergence_and_front_show_the_result(ax, pareto):
+    result = pareto.result_
+    best = plot_convergence(result, objective=1, ax=ax).lines[0].get_ydata()
+    assert list(best) == [row["best"][1] for row in result.logbook]
+    front = plot_front(result, ax=Figure().add_subplot()).collections[0].get_offsets()
+    assert front.tolist() == [list(member.scores.values()) for member in result.front]
+
+
+def test_the_landscape_agrees_with_scikit_learn(ax, pareto):
+    mesh = plot_landscape(pareto, POINTS, ax=ax).collections[0]
+    edges = mesh.get_coordinates()[0, :, 0]
+    # Each radius lies between two edges, and coverage grows with the radius.
+    for row, tick in zip(mesh.get_array().filled(0), ax.get_yticklabels(), strict=True):
+        fits = [DBSCAN(eps, min_samples=int(tick.get_text())).fit(POINTS) for eps in edges[::6]]
+        coverage = np.array([np.mean(fit.labels_ >= 0) for fit in fits])
+        assert (coverage[:-1] <= row[::6] + 1e-12).all()
+        assert (row[::6] <= coverage[1:] + 1e-12).all()
+
+
+def test_the_overview_has_the_panels_that_apply(pareto):
+    def titles(estimator):
+        figure = plot_overview(estimator, POINTS, figure=Figure())
+        return [ax.get_title() for ax in figure.axes if ax.get_title()]
+
+    common = ["Map", "Distances by cluster", "Convergence"]
+    assert titles(SMCR(3, generations=2, random_state=0).fit(POINTS)) == common
+    assert titles(pareto) == [*common, "Fitness of DBSCAN", "Pareto front"]
