@@ -133,6 +133,16 @@ def test_names_are_kept_exactly(load, layout):
     assert list(load(text[layout]).ids) == names
 
 
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("diagonal", [0, -1])
+def test_a_triangle_larger_than_the_sample_of_rows(load, header, diagonal):
+    matrix = squareform(pdist(np.random.default_rng(0).random((160, 2)))).round(3)
+    frame = pd.DataFrame(matrix).add_prefix("s").add_prefix("s", axis=0)
+    text = frame.where(np.tri(160, k=diagonal, dtype=bool)).to_csv(header=header)
+    ragged = "\n".join(line.rstrip(",") for line in text.splitlines())
+    np.testing.assert_allclose(distances(load(ragged)), matrix)
+
+
 def test_columns_renamed_by_r_are_matched(load):
     names = [f"{at}-{name}" for at, name in enumerate(NAMES)]
     frame = pd.DataFrame(D, names, [f"X{name.replace('-', '.')}" for name in names])

@@ -59,8 +59,10 @@ def count_titles(rows: list[Row]) -> int:
     """Count the rows above the table, such as a title or details of the export."""
     filled = [[cell for cell in row if cell] for row in rows]
     sizes = [len(row) for row in filled]
+    starts = [row[:_TELLING_COLUMNS] for row in filled]
     words = [
-        sum(map(is_word, row[:_TELLING_COLUMNS])) + len(row[_TELLING_COLUMNS:]) for row in filled
+        size * sum(map(is_word, start)) / (len(start) or 1)
+        for size, start in zip(sizes, starts, strict=True)
     ]
     wordiest = words.index(max(words))
     if words[wordiest] > max(sizes[:wordiest], default=1) and sizes[wordiest] >= max(sizes) - 1:
@@ -83,13 +85,13 @@ def has_header(rows: list[Row]) -> bool:
     top, *below = (row[:_TELLING_COLUMNS] for row in rows)
     if not below:
         return not any(map(is_number, top))
-    columns = zip_longest(top, *below, fillvalue="")
-    over_numbers = [cell for cell, *cells in columns if cell not in MISSING and not is_text(cells)]
-    words = sum(map(is_word, over_numbers))
     if _starts_matrix([top, *below]):
         return False
     if _has_corner(top, below) or (_starts_matrix(below) and len(set(top)) == len(top)):
         return True
+    columns = zip_longest(top, *below, fillvalue="")
+    over_numbers = [cell for cell, *cells in columns if cell not in MISSING and not is_text(cells)]
+    words = sum(map(is_word, over_numbers))
     if words and 2 * words >= len(over_numbers) and not any(map(_is_fraction, over_numbers)):
         return True
     fractions = any(_is_fraction(cell) for row in below for cell in row)
@@ -104,7 +106,7 @@ def has_header(rows: list[Row]) -> bool:
 
 
 def _starts_matrix(rows: list[Row]) -> bool:
-    """Tell whether `rows` begin with a symmetric 3 x 3 block of numbers around one diagonal value."""
+    """Tell whether `rows` begin with a symmetric 3 x 3 block of numbers with an even diagonal."""
     block = [tuple(row[:3]) for row in rows[:3]]
     if [len(row) for row in block] != [3, 3, 3] or block != list(zip(*block, strict=True)):
         return False
@@ -137,7 +139,8 @@ def _has_corner(top: Row, below: list[Row]) -> bool:
         return all(first_column)
     if is_word(corner):
         return names_recur or not is_text(first_column)
-    return top[:3] == first_column[:3] and names_recur  # no corner at all, as R writes it
+    # R leaves the corner out, so the header starts as the first column does.
+    return names_recur and top[:3] == first_column[:3] and len(set(top)) == len(top)
 
 
 def _is_fraction(cell: str) -> bool:

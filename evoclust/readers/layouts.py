@@ -116,11 +116,9 @@ def _counts_rows(column: Column) -> bool:
 def _without_margins(columns: list[Column], values: Floats) -> tuple[list[Column], Floats]:
     """Leave out the columns without a title or a value that lie beside the table."""
     used = [at for at, c in enumerate(columns) if c.title or not np.isnan(values[:, at]).all()]
-    return (
-        (columns, values)
-        if len(used) == len(columns)
-        else ([columns[at] for at in used], values.take(used, axis=1))
-    )
+    if len(used) == len(columns):
+        return columns, values
+    return [columns[at] for at in used], values.take(used, axis=1)
 
 
 def _refuse_doubtful(job: Job, text: Sequence[Column], numbers: Sequence[Column]) -> None:
