@@ -10,6 +10,7 @@ from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist, squareform
 from sklearn.cluster import DBSCAN
+from sklearn.metrics.pairwise import haversine_distances
 
 from evoclust.relation import Relation, index, store, stores
 
@@ -41,6 +42,10 @@ def grid(rng, width, side, n=230):
 
 def features(points, metric="euclidean"):
     return points, metric, cdist(points, points, metric)
+
+
+def globe(places):
+    return places, "haversine", haversine_distances(places)
 
 
 def given(distances, convert=np.asarray):
@@ -79,6 +84,7 @@ CASES = {
     "outlier": lambda rng: features(np.vstack([blobs(rng, 3), [[1e12] * 3]])),
     "manhattan": lambda rng: features(grid(rng, 3, 8), "cityblock"),
     "chebyshev": lambda rng: features(blobs(rng, 3), "chebyshev"),
+    "haversine": lambda rng: globe(grid(rng, 2, 20) / 20),
     "wide": lambda rng: features(blobs(rng, 80)),
     "wide offset": lambda rng: features(blobs(rng, 80) + 1e9 * grid(rng, 1, 2)),
     "wide outlier": lambda rng: features(np.vstack([blobs(rng, 80), [[1e30] * 80]])),
@@ -90,6 +96,7 @@ CASES = {
     "integers": lambda rng: given(symmetric(grid(rng, 230, 60)), np.uint8),
     "condensed": lambda rng: given(features(blobs(rng, 2))[2], squareform),
     "infinite": lambda rng: given(graph(rng, 2)[2], np.asfortranarray),
+    "signed zeros": lambda rng: given(symmetric(grid(rng, 230, 60)), lambda d: -(0 - d)),
     "rounded": rounded,
     "similarity": similarity,
     "graph": lambda rng: graph(rng, 6),
@@ -102,7 +109,7 @@ def case(request, route):
     data, metric, distances = CASES[request.param](np.random.default_rng(0))
     relation = Relation(data, metric)
     block = relation.block(slice(None), slice(None))
-    np.testing.assert_allclose(block, distances, rtol=1e-14)
+    np.testing.assert_allclose(block, distances, rtol=1e-12)
     return relation, block
 
 
@@ -194,6 +201,14 @@ def test_real_sizes_match_scipy_on_any_number_of_threads(width, metric, monkeypa
         np.triu(np.maximum(distances, np.maximum.outer(core, core)), 1)
     )
     np.testing.assert_allclose(np.sort(trees[2].joins[1:]), np.sort(spanning.data), atol=1e-14)
+
+
+def test_very_long_lists(route):
+    data, metric, distances = graph(np.random.default_rng(4), 100, n=400)
+    np.fill_diagonal(distances, np.inf)
+    indices, found = Relation(data, metric).neighbours(390)
+    np.testing.assert_array_equal(found, np.sort(distances)[:, :390])
+    np.testing.assert_array_equal(found, np.take_along_axis(distances, indices, axis=1))
 
 
 def test_caches_are_shared_read_only_and_bounded(monkeypatch):

@@ -1,7 +1,7 @@
 """The rules that the cells of a distance or similarity matrix must follow."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from evoclust.relation.inputs import Names, cell
 # it often holds the square root of a rounding error.
 _ROUNDING = 1e-4
 _DIAGONAL_ROUNDING = 2e-3
+
+Locate: TypeAlias = Callable[..., tuple[Any, Any]]
 
 
 class Extent(NamedTuple):
@@ -48,19 +50,17 @@ class CellRules:
                 "otherwise set the diagonal to 0."
             )
 
-    def check(
-        self, values: NDArray[Any], mirrored: NDArray[Any], locate: Callable[..., tuple[int, int]]
-    ) -> Extent:
-        """Check `values` against their mirror images; `locate` maps an index to a row and column."""
+    def check(self, values: NDArray[Any], mirrored: NDArray[Any], locate: Locate) -> Extent:
+        """Check `values` against their mirror images; `locate` maps an index to a cell."""
         if values.size == 0:
             return Extent()
         is_symmetric = values is mirrored or bool((values == mirrored).all())
         if not is_symmetric:
+            mirrored = mirrored.copy()  # in the order of `values`, for the passes that follow
             self._check_symmetry(values, mirrored, locate)
             values = self.farther(values, mirrored)
-        return self.check_values(values, lambda *at: self._cell(*locate(*at)))._replace(
-            is_symmetric=is_symmetric
-        )
+        low, high, _ = self.check_values(values, lambda *at: self._cell(*locate(*at)))
+        return Extent(low, high, is_symmetric)
 
     def check_values(self, values: NDArray[Any], name: Callable[..., str]) -> Extent:
         """Refuse NaN and what is nearer than possible; `name` describes an index of `values`."""
@@ -85,9 +85,7 @@ class CellRules:
             low, high = float(finite.min(initial=np.inf)), float(finite.max(initial=-np.inf))
         return Extent(low, high)
 
-    def _check_symmetry(
-        self, values: NDArray[Any], mirrored: NDArray[Any], locate: Callable[..., tuple[int, int]]
-    ) -> None:
+    def _check_symmetry(self, values: NDArray[Any], mirrored: NDArray[Any], locate: Locate) -> None:
         with np.errstate(invalid="ignore"):
             gaps = np.subtract(values, mirrored, dtype=float)
         if np.abs(gaps, out=gaps).max() <= self._slack:
@@ -121,11 +119,13 @@ class CellRules:
         return farther
 
     def distances(self, scratch: NDArray[Any]) -> Floats:
-        """Turn checked cells into float64 distances, overwriting `scratch` if it is of that type."""
+        """Turn checked cells into float64 distances, in place if `scratch` is of that type."""
         values = np.asarray(scratch, float, order="C")
         if self.is_similarity:
-            return np.subtract(self.top, values, out=values)
-        return np.maximum(values, 0, out=values) if self.extent.low < 0 else values
+            np.subtract(self.top, values, out=values)
+        elif self.extent.low < 0:
+            np.maximum(values, 0, out=values)
+        return values
 
     def _cell(self, row: int, column: int) -> str:
         return cell(row, column, self.names, self.names)

@@ -6,6 +6,9 @@ import numpy as np
 
 from evoclust.arrays import Floats, Ints
 from evoclust.kernels import kernel
+from evoclust.relation.inputs import read_only
+
+_IN_TREE = 2**63 - 1
 
 
 class DensityTree(NamedTuple):
@@ -32,33 +35,32 @@ def unconnected(core: Floats) -> DensityTree:
 def tree_of_matrix(matrix: Floats, core: Floats) -> DensityTree:
     """Build the tree of a small matrix by Prim's algorithm."""
     tree = unconnected(core)
-    _prim(matrix, np.full(len(core), np.inf), *tree)
+    # Only a minimum of integers is vectorised. Floats sort like their bits from 0 up, and -0.0,
+    # which does not, always meets a core distance in a maximum.
+    cells, cores = read_only(matrix).view(np.int64), np.abs(core).view(np.int64)
+    joins, reach = tree.joins.view(np.int64), tree.reach.view(np.int64)
+    _prim(cells, cores, joins.copy(), tree.order, joins, tree.anchor, reach)
     return tree
 
 
 @kernel
 def _prim(
-    matrix: Floats,
-    key: Floats,
-    core: Floats,
-    order: Ints,
-    joins: Floats,
-    anchor: Ints,
-    reach: Floats,
+    matrix: Ints, core: Ints, key: Ints, order: Ints, joins: Ints, anchor: Ints, reach: Ints
 ) -> None:
     i = 0
     for t in range(len(core)):
-        # NaN marks the entities in the tree. Read as integers, floats keep their order and NaN
-        # comes last, and only a minimum of integers is vectorised.
-        order[t], joins[t], key[i] = i, key[i], np.nan
-        own, least = core[i], np.iinfo(np.int64).max
+        order[t], joins[t], key[i] = i, key[i], _IN_TREE
+        own, least_level, least_key = core[i], core[i], _IN_TREE
         for j in range(len(core)):
-            level = max(matrix[i, j], own)
-            if level < reach[j]:
-                anchor[j], reach[j] = i, level
-            level = max(level, core[j])
-            key[j] = lowered = level if level < key[j] else key[j]
-            least = min(least, np.float64(lowered).view(np.int64))
+            level = max(matrix[i, j], core[j])
+            least_level = min(least_level, level)
+            key[j] = lowered = _IN_TREE if key[j] == _IN_TREE else min(key[j], max(level, own))
+            least_key = min(least_key, lowered)
+        if least_level < own:
+            j = 0
+            while max(matrix[i, j], core[j]) != least_level:
+                j += 1
+            anchor[i], reach[i] = j, least_level
         i = 0
-        while np.float64(key[i]).view(np.int64) != least:
+        while key[i] != least_key:
             i += 1

@@ -52,7 +52,7 @@ class Given(Store):
         """Search only the stored cells of a sparse matrix."""
         if not is_sparse(new):
             return super().nearest_to(new, k)
-        return smallest_stored(new, self.screen_new(new.data)[0], k)
+        return smallest_stored(new.indptr, new.indices, self.screen_new(new.data)[0], k)
 
 
 def sample_of(cells: NDArray[Any]) -> NDArray[Any]:

@@ -54,7 +54,7 @@ class Graph(Given):
     def nearest(self, rows: Ints, k: int) -> Neighbours:
         """Search only the stored cells."""
         edges = self._edges[rows]
-        return smallest_stored(edges, edges.data, k)
+        return smallest_stored(edges.indptr, edges.indices, edges.data, k)
 
     def chunk_exits(self, rows: Ints, search: ExitSearch) -> Neighbours:
         """Weigh only the stored cells."""
@@ -62,7 +62,7 @@ class Graph(Given):
         i, j = rows.repeat(np.diff(edges.indptr)), edges.indices
         weights = np.maximum(edges.data, np.maximum(search.floor[i], search.core[j]))
         weights[search.component[i] == search.component[j]] = np.inf
-        return smallest_stored(edges, weights, 1)
+        return smallest_stored(edges.indptr, edges.indices, weights, 1)
 
     def contents(self) -> Iterable[NDArray[Any]]:
         """Return the edges."""
@@ -71,7 +71,7 @@ class Graph(Given):
 
 
 def _both_directions(matrix: Any) -> tuple[Ints, Ints, NDArray[Any], NDArray[Any]]:
-    """Return the row, column, value and mirror image of each edge; one direction stands for both."""
+    """Return each edge's row, column, value and mirror image; one direction stands for both."""
     # Sparse arithmetic drops zeros, so it is done on the cells' places, counted from 1: the real
     # part is where the cell is stored, and the imaginary part where its mirror image is.
     places = type(matrix)(

@@ -7,20 +7,20 @@ import numpy as np
 from cachetools import LRUCache
 
 from evoclust.arrays import Floats, Ints
-from evoclust.kernels import map_ranges, map_threads
+from evoclust.kernels import map_ranges, map_threads, thread_count
 from evoclust.relation.density import DensityTree, tree_of_matrix, unconnected
 from evoclust.relation.inputs import read_only
 from evoclust.relation.memory import require_memory
-from evoclust.relation.neighbours import NOBODY, Neighbours, no_neighbours
+from evoclust.relation.neighbours import Neighbours, no_neighbours
 from evoclust.relation.spanning import tree_below, tree_of_store
-from evoclust.relation.store import ALL, Store
+from evoclust.relation.store import Store
 
 SMALL = 1200
 """Up to this many entities, all distances are kept in a matrix of their own."""
 
 # A larger MinPts makes do with short lists, since long ones would rival the matrix in size.
 _LONGEST_LIST, _SHORT_LIST = 256, 32
-_LIST_BYTES, _TREE_BYTES, _BUILDING_BYTES = 12, 32, 250
+_LIST_BYTES, _TREE_BYTES, _BUILDING_BYTES = 12, 32, 160
 _TREE_CACHE_BYTES, _FEWEST_TREES = 2**27, 16
 WAY_OUT = "Cluster a sample and predict the rest, or ask for fewer neighbours."
 
@@ -47,34 +47,42 @@ class Index:
             return self._lists
 
     def _padded(self, rows: Ints, k: int) -> Neighbours:
-        found = self.store.nearest(rows, k)
-        np.copyto(found.indices, rows[:, None], where=found.indices == NOBODY)
-        return found
+        if k * k < 300 * self._n:  # filling a list takes about k² steps
+            indices, distances = self.store.nearest(rows, k)
+        else:
+            block = self.store.to_others(rows)
+            indices = block.argsort(kind="stable")[:, :k]
+            distances = np.take_along_axis(block, indices, axis=1)
+        np.copyto(indices, rows[:, None], where=distances == np.inf)
+        return Neighbours(indices, distances)
 
     def trees(self, ladder: list[int]) -> list[DensityTree]:
-        """Return a tree for each MinPts, building the largest first so that the others can use it."""
+        """Return a tree for each MinPts, building the largest first for the others to use."""
         with self._trees_lock:
             trees = {rung: self._trees[rung] for rung in ladder if rung in self._trees}
         if missing := sorted(set(ladder) - set(trees), reverse=True):
-            require_memory(
-                (_BUILDING_BYTES + _TREE_BYTES * len(missing)) * self._n,
-                f"the density trees of {self._n:,} entities",
-                WAY_OUT,
-            )
+            what = f"the density trees of {self._n:,} entities"
+            require_memory(self._bytes_per_entity(missing) * self._n, what, WAY_OUT)
             first = self._build(missing[0])
             rest = map_threads(self._build, missing[1:], 200 * self._n * (len(missing) - 1))
             trees.update(zip(missing, [first, *rest], strict=True))
         return [trees[rung] for rung in ladder]
 
+    def _bytes_per_entity(self, ladder: list[int]) -> int:
+        longest = ladder[0] if ladder[0] <= _LONGEST_LIST else _SHORT_LIST
+        lists = _LIST_BYTES * longest if longest > self._lists.indices.shape[1] else 0
+        building = _BUILDING_BYTES * min(len(ladder), thread_count())
+        return lists + building + _TREE_BYTES * len(ladder)
+
     def _build(self, min_pts: int) -> DensityTree:
         if min_pts > self.store.degree():
             tree = unconnected(np.full(self._n, np.inf))
         elif self._n <= SMALL:
-            matrix, ranked = self._matrix_and_ranked
-            tree = tree_of_matrix(matrix, ranked[:, min_pts].copy())
+            tree = tree_of_matrix(self._matrix, self._core(min_pts))
         elif min_pts > _LONGEST_LIST:
-            lists = Neighbours(*(part[:, :_SHORT_LIST].copy() for part in self.lists(_SHORT_LIST)))
-            tree = tree_of_store(self.store, lists, _SHORT_LIST, self._kth_distances(min_pts))
+            indices, distances = self.lists(_SHORT_LIST)
+            lists = Neighbours(indices[:, :_SHORT_LIST].copy(), distances[:, :_SHORT_LIST].copy())
+            tree = tree_of_store(self.store, lists, self._core(min_pts))
         else:
             tree = self._tree_from_lists(min_pts)
         tree = DensityTree(*map(read_only, tree))
@@ -83,38 +91,41 @@ class Index:
         return tree
 
     def _tree_from_lists(self, min_pts: int) -> DensityTree:
-        lists = self.lists(max(min_pts, 1))
-        length = lists.indices.shape[1]
-        core = lists.distances[:, min_pts - 1].copy() if min_pts else np.zeros(self._n)
+        lists, core = self.lists(max(min_pts, 1)), self._core(min_pts)
         with self._trees_lock:
-            above = min((rung for rung in self._trees if min_pts < rung <= length), default=None)
-            upper = None if above is None else self._trees[above]
-        if above is None or upper is None:
-            return tree_of_store(self.store, lists, length, core)
-        return tree_below(upper, lists, above, core)
+            above = [rung for rung in self._trees if min_pts < rung <= lists.indices.shape[1]]
+            upper = self._trees[min(above)] if above else None
+        if upper is None:
+            return tree_of_store(self.store, lists, core)
+        return tree_below(upper, lists, min(above), core)
 
     @cached_property
-    def _matrix_and_ranked(self) -> tuple[Floats, Floats]:
-        matrix = self.store.block(self.store.sweep(), ALL)
-        np.fill_diagonal(matrix, 0)
-        ranked = matrix.copy()
-        map_ranges(lambda start, stop: ranked[start:stop].sort(), self._n, 4 * matrix.size)
-        return matrix, ranked
+    def _matrix(self) -> Floats:
+        return self.store.whole()
 
-    def _kth_distances(self, k: int) -> Floats:
-        """Return each entity's distance to its `k`-th nearest other, without keeping the lists."""
+    @cached_property
+    def _sorted_rows(self) -> Floats:
+        rows = self.store.to_others(np.arange(self._n))
+        map_ranges(lambda start, stop: rows[start:stop].sort(), self._n, 4 * rows.size)
+        return rows
+
+    def _core(self, k: int) -> Floats:
+        """Return each entity's distance to its `k`-th nearest other, without keeping new lists."""
+        if k == 0:
+            return np.zeros(self._n)
+        if k <= self._lists.distances.shape[1]:
+            return self._lists.distances[:, k - 1].copy()
+        if self._n <= SMALL:
+            return self._sorted_rows[:, k - 1].copy()
         store, distances = self.store, np.empty(self._n)
 
         def by_lists(rows: Ints) -> None:
             distances[rows] = store.nearest(rows, k).distances[:, -1]
 
         def by_blocks(rows: Ints) -> None:
-            block = store.block(rows, ALL)
-            block[np.arange(len(rows)), rows] = 0
-            block.partition(k)
-            distances[rows] = block[:, k]
+            distances[rows] = np.partition(store.to_others(rows), k - 1)[:, k - 1]
 
-        if k * k < 16 * self._n:  # filling a list takes about k² steps
+        if k * k < 16 * self._n:  # as in _padded, but partitioning a row is cheaper than sorting
             store.map_chunks(by_lists, store.sweep(), store.search_width(k))
         else:
             store.map_chunks(by_blocks, store.sweep(), self._n)

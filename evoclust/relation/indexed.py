@@ -6,7 +6,7 @@ import numpy as np
 
 from evoclust.arrays import Floats, Ints
 from evoclust.relation import kdtree
-from evoclust.relation.neighbours import Neighbours, no_neighbours
+from evoclust.relation.neighbours import NOBODY, Neighbours, no_neighbours
 from evoclust.relation.points import Points
 from evoclust.relation.store import ExitSearch
 
@@ -40,58 +40,34 @@ class Indexed(Points):
         """Search the tree, as members of a component that no stored point is in."""
         return self._nearest(new, np.full(len(new), self.size), k)
 
-    def _nearest(self, queries: Floats, components: Ints, k: int) -> Neighbours:
-        count = len(queries)
-        return self._search(
-            self._singletons,
-            queries,
-            components,
-            np.zeros(count),
-            np.full(count, np.inf),
-            np.arange(count),
-            k,
-        )
+    def _nearest(self, points: Floats, components: Ints, k: int) -> Neighbours:
+        count = len(points)
+        slots, limits = np.arange(count, dtype=np.int32), np.full(count, np.inf)
+        asked = kdtree.Queries(points, components.astype(np.int32), np.zeros(count), slots, limits)
+        indices, totals = self._search(self._singletons, asked, k)
+        return Neighbours(indices, self.norm.to_distance(totals))
 
     def exits(self, rows: Ints, search: ExitSearch) -> Neighbours:
         """Search the tree, passing over the nodes that lie within one's own component."""
-        to_total = self.norm.to_total
-        marks = kdtree.mark(self._tree, search.component, to_total(search.core))
-        # The threads share the limits. A lost update only makes a later search longer.
-        limits = np.array(to_total(search.limits))
+        floor, core, limits = map(self.norm.to_total, (search.floor, search.core, search.limits))
+        marks = kdtree.mark(self._tree, search.component, core)
 
         def find(some: Ints) -> Neighbours:
-            i = rows[some]
-            own = search.component[i]
-            return self._search(
-                marks, self.points[i], own, to_total(search.floor[i]), limits, own, 1
+            i, own = rows[some], search.component[rows[some]]
+            j, totals = self._search(
+                marks, kdtree.Queries(self.points[i], own, floor[i], own, limits), 1
             )
+            # A core distance may not survive the way to a total and back to the last bit.
+            is_core = (j != NOBODY) & (totals == np.maximum(floor[i, None], core[j]))
+            cores = np.maximum(search.floor[i, None], search.core[j])
+            return Neighbours(j, np.where(is_core, cores, self.norm.to_distance(totals)))
 
         return self.gather(find, np.arange(len(rows)), 1)
 
-    def _search(
-        self,
-        marks: kdtree.Marks,
-        queries: Floats,
-        components: Ints,
-        floors: Floats,
-        limits: Floats,
-        slots: Ints,
-        k: int,
-    ) -> Neighbours:
-        indices, totals = no_neighbours(len(queries), k)
-        kdtree.search(
-            self._tree,
-            marks,
-            self.norm.total,
-            queries,
-            components.astype(np.int32),
-            floors,
-            limits,
-            slots.astype(np.int32),
-            indices,
-            totals,
-        )
-        return Neighbours(indices, self.norm.to_distance(totals))
+    def _search(self, marks: kdtree.Marks, asked: kdtree.Queries, k: int) -> Neighbours:
+        found = no_neighbours(len(asked.points), k)
+        kdtree.search(self._tree, marks, self.norm.total, asked, *found)
+        return found
 
     def largest(self) -> float:
         """Search the tree for points farther apart than a sample's farthest."""

@@ -4,9 +4,10 @@ Node 1 is the root and node `v` has the children `2v` and `2v + 1`. Leaves are f
 from the left, so the nodes at the right end may be empty.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evoclust.arrays import Floats, Ints
 from evoclust.kernels import kernel
@@ -33,6 +34,16 @@ class Marks(NamedTuple):
     core: Floats
     node_component: Ints
     node_core: Floats
+
+
+class Queries(NamedTuple):
+    """The points to search from. Query `q` obeys, and may lower, the limit `limits[slots[q]]`."""
+
+    points: Floats
+    components: Ints
+    floors: Floats
+    slots: Ints
+    limits: Floats
 
 
 def build(points: Floats) -> KDTree:
@@ -65,7 +76,7 @@ def mark(tree: KDTree, component: Ints, core: Floats) -> Marks:
     return Marks(component, core, np.where(first == last, first, _MIXED), node_core)
 
 
-def _over_nodes(reduce: np.ufunc, values: Floats | Ints, nodes: int) -> Floats | Ints:
+def _over_nodes(reduce: np.ufunc, values: NDArray[Any], nodes: int) -> NDArray[Any]:
     summary, span = np.zeros(nodes, values.dtype), LEAF
     while nodes := nodes // 2:
         values, span = reduce.reduceat(values, np.arange(0, len(values), span)), 2
@@ -75,23 +86,15 @@ def _over_nodes(reduce: np.ufunc, values: Floats | Ints, nodes: int) -> Floats |
 
 @kernel
 def search(
-    tree: KDTree,
-    marks: Marks,
-    kind: int,
-    queries: Floats,
-    components: Ints,
-    floors: Floats,
-    limits: Floats,
-    slots: Ints,
-    indices: Ints,
-    weights: Floats,
+    tree: KDTree, marks: Marks, kind: int, asked: Queries, indices: Ints, weights: Floats
 ) -> None:
-    """List for each query the lightest points outside its component.
+    """List for each query the lightest points outside its component and below its limit.
 
-    A point weighs the most of its total to the query, its core total and the query's floor. Only
-    weights below the limit in the query's slot count, and a full list lowers that limit.
+    A point weighs the most of its total to the query, its core total and the query's floor. A list
+    that stays short ends in the limit.
     """
     order, tiles, boxes = tree
+    queries, components, floors, slots, limits = asked
     component, core, node_component, node_core = marks
     first_leaf, totals = len(boxes) // 2, np.empty(LEAF)
     nodes, bounds = np.empty(_DEEPEST, np.int64), np.empty(_DEEPEST)

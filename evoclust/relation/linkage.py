@@ -20,6 +20,10 @@ class Edges(NamedTuple):
         chosen = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
         return Edges(self.tails[chosen], self.heads[chosen], self.weights[chosen])
 
+    def between(self, component: Ints) -> "Edges":
+        """Return the edges whose ends lie in different components."""
+        return self.only(component[self.tails] != component[self.heads])
+
 
 def joined(*parts: Edges) -> Edges:
     """Return the edges of all `parts`."""

@@ -14,8 +14,8 @@ from evoclust.relation.given import Given, sample_of
 from evoclust.relation.inputs import Names
 from evoclust.relation.store import ALL, BLOCK_CELLS, Screen, Selection
 
-# A tile and its mirror image fit in the processor's cache together.
-_TILE = 256
+# Compared tile by tile, a matrix and its transpose are both read from the processor's cache.
+_TILE = 400
 
 
 class Square(Given):
@@ -35,7 +35,7 @@ class Square(Given):
     def _check_tile(self, corner: tuple[int, int]) -> Extent:
         top, left = corner
         rows, columns = slice(top, top + _TILE), slice(left, left + _TILE)
-        tile, mirrored = self._matrix[rows, columns].copy(), self._matrix[columns, rows].copy().T
+        tile, mirrored = self._matrix[rows, columns], self._matrix[columns, rows].T
         if top == left:  # the diagonal has rules of its own, so let a neutral value stand in
             tile = tile.astype(float)
             np.fill_diagonal(tile, self.rules.far)
@@ -52,12 +52,19 @@ class Square(Given):
             cells = self.rules.farther(cells, self._matrix.T[rows, columns])
         return self.rules.distances(cells)
 
+    def whole(self) -> Floats:
+        """Return the matrix itself if it needs no conversion."""
+        matrix, rules = self._matrix, self.rules
+        is_plain = rules.extent.is_symmetric and rules.extent.low >= 0 and not rules.is_similarity
+        if is_plain and matrix.dtype == float and matrix.flags.c_contiguous:
+            return matrix
+        return super().whole()
+
     def screen(self, rows: Ints) -> Screen:
         """Let the rows alone serve as lower bounds, because columns are slow to read."""
         if self.rules.extent.is_symmetric:
             return self.block(rows, ALL), None
-        bounds = self.rules.distances(self._matrix[rows])
-        return bounds, lambda i, j: self._read(rows[i], j)
+        return self.rules.distances(self._matrix[rows]), lambda i, j: self._read(rows[i], j)
 
     def contents(self) -> Iterable[NDArray[Any]]:
         """Return the matrix."""

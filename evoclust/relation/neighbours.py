@@ -1,7 +1,7 @@
 """Neighbour lists, and how to pick them from a block of distances."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -42,21 +42,26 @@ def insert(indices: Ints, distances: Floats, row: int, used: int, j: int, distan
 def smallest(block: Floats, k: int, measure: Measure | None = None) -> Neighbours:
     """Return the `k` smallest finite cells of each row; of equal cells, the first.
 
-    With `measure`, the block holds only lower bounds, and is overwritten where they matter.
+    With `measure`, the block holds only lower bounds, which are measured where they matter.
     """
-    found = _smallest_up_to(block, k, _ceilings(block, k))
+    found = no_neighbours(len(block), k)
+    _scan(block, np.nextafter(_ceilings(block, k), np.inf), *found)
     if measure is None:
         return found
+    # The k lowest bounds, once measured, tell which other cells could still beat them.
     rows, places = np.nonzero(found.indices != NOBODY)
     columns = found.indices[rows, places]
-    found.distances[rows, places] = block[rows, columns] = measure(rows, columns)
+    found.distances[rows, places] = exact = measure(rows, columns)
     ceilings = found.distances.max(axis=1)
     # Nothing beats a cell at 0, which spares us from measuring a crowd of duplicates.
-    in_doubt = block <= np.where(ceilings > 0, np.nan_to_num(ceilings), -1)[:, None]
-    in_doubt[rows, columns] = False
-    rows, columns = np.divmod(np.flatnonzero(in_doubt), block.shape[1])
-    block[rows, columns] = measure(rows, columns)
-    return _smallest_up_to(block, k, ceilings)
+    is_rival = block <= np.where(ceilings > 0, np.nan_to_num(ceilings), -1)[:, None]
+    is_rival[rows, columns] = False
+    width, rivals = block.shape[1], np.flatnonzero(is_rival)
+    cells = np.concatenate([rows * width + columns, rivals])
+    values = np.concatenate([exact, measure(*np.divmod(rivals, width))])
+    order = cells.argsort(kind="stable")
+    starts = cells[order].searchsorted(np.arange(len(block) + 1) * width)
+    return smallest_stored(starts, cells[order] % width, values[order], k)
 
 
 def _ceilings(block: Floats, k: int) -> Floats:
@@ -70,12 +75,6 @@ def _ceilings(block: Floats, k: int) -> Floats:
     return np.partition(least, k - 1, axis=1)[:, k - 1]
 
 
-def _smallest_up_to(block: Floats, k: int, ceilings: Floats) -> Neighbours:
-    found = no_neighbours(len(block), k)
-    _scan(block, np.nextafter(ceilings, np.inf), *found)
-    return found
-
-
 @kernel
 def _scan(block: Floats, limits: Floats, indices: Ints, distances: Floats) -> None:
     for row in range(len(block)):
@@ -86,10 +85,10 @@ def _scan(block: Floats, limits: Floats, indices: Ints, distances: Floats) -> No
                 limit, used = min(limit, distances[row, -1]), used + 1
 
 
-def smallest_stored(pattern: Any, values: Floats, k: int) -> Neighbours:
-    """Return the `k` smallest of each row, for `values` laid out like the CSR matrix `pattern`."""
-    found = no_neighbours(pattern.shape[0], k)
-    _scan_stored(pattern.indptr.astype(np.int64), pattern.indices.astype(np.int64), values, *found)
+def smallest_stored(starts: Ints, columns: Ints, values: Floats, k: int) -> Neighbours:
+    """Return the `k` smallest finite cells of each row of a matrix in CSR form."""
+    found = no_neighbours(len(starts) - 1, k)
+    _scan_stored(starts.astype(np.int64), columns.astype(np.int64), values, *found)
     return found
 
 

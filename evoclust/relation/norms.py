@@ -25,7 +25,8 @@ def _same(values: Floats) -> Floats:
 
 
 def _to_unit_length(features: Floats) -> Floats:
-    return features / np.sqrt(np.einsum("ij,ij->i", features, features))[:, None]
+    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", features, features))
+    return features / lengths[:, None]
 
 
 def _to_centred_unit_length(features: Floats) -> Floats:
@@ -65,7 +66,7 @@ def _whitened(centre: Floats, axes: Floats, features: Floats) -> Floats:
 
 
 class Norm(NamedTuple):
-    """How to map features to points, add up their gaps, and convert totals to distances and back."""
+    """How to map features to points, add up their gaps, and turn totals into distances and back."""
 
     total: int = SQUARES
     to_points: Mapping = _same
@@ -86,7 +87,7 @@ NORMS = {
 
 
 def fit_norm(metric: str, features: Floats) -> Norm:
-    """Return the norm named `metric`, with any parameters taken from `features` once and for all."""
+    """Return the norm named `metric`, with any parameters taken from `features` for good."""
     if metric not in ("seuclidean", "mahalanobis"):
         return NORMS[metric]
     features = np.asarray(features, float, order="C")
@@ -153,13 +154,3 @@ def _fill_block(
             tile_totals(queries, i, tiles, 0, kind, out)
             for t in range(width):
                 block[i, np.uint64(start + t)] = out[t]
-
-
-@kernel
-def pair_squares(queries: Floats, rows: Ints, points: Floats, columns: Ints, out: Floats) -> None:
-    """Measure `queries[rows]` against `points[columns]`, pair by pair."""
-    for pair in range(len(out)):
-        i, j, total = rows[pair], columns[pair], 0.0
-        for axis in range(points.shape[1]):
-            total = add_gap(total, queries[i, axis] - points[j, axis], SQUARES)
-        out[pair] = total

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evoclust.arrays import Floats, Ints
-from evoclust.relation.norms import SQUARES, block_totals, pair_squares
+from evoclust.kernels import kernel
+from evoclust.relation.norms import SQUARES, add_gap, block_totals
 from evoclust.relation.points import Points
 from evoclust.relation.store import BLOCK_CELLS, Screen, Value
 
@@ -43,6 +44,15 @@ class Products(Points):
         dtype = np.float32 if in_doubt.sum(axis=1).mean() < 33 + self.size / 100 else np.float64
         return _Factor(self._extended(self.points, centre, unit, dtype), centre, unit)
 
+    @cached_property
+    def _twins(self) -> Ints:
+        """For each point, one that stands for all its duplicates."""
+        direction = np.random.default_rng(0).normal(size=self.points.shape[1])
+        shadows = np.einsum("ij,j->i", self.points, direction)
+        _, first, group = np.unique(shadows, return_index=True, return_inverse=True)
+        twins = first[group]
+        return np.where((self.points == self.points[twins]).all(axis=1), twins, self.sweep())
+
     def _rounding(self, dtype: Any) -> float:
         """Bound a product's rounding error, as a share of `|x|² + |y|²`."""
         return float((self.points.shape[1] + 16) * 2 * np.finfo(dtype).eps)
@@ -67,8 +77,8 @@ class Products(Points):
         bounds = np.multiply(left @ right.T, unit**2, dtype=float)
 
         def measure(rows: Ints, columns: Ints) -> Floats:
-            totals = np.empty(len(rows))
-            pair_squares(new, rows.astype(np.int64), self.points, columns.astype(np.int64), totals)
+            totals, latest = np.empty(len(rows)), np.full(self.size, -1)
+            _pair_totals(new, rows.copy(), self.points, self._twins[columns], latest, totals)
             return self.norm.to_distance(totals)
 
         return self.norm.to_distance(np.maximum(bounds, 0, out=bounds)), measure
@@ -82,7 +92,7 @@ class Products(Points):
         """Give each thread its own products, since the work between them is as heavy."""
         from threadpoolctl import threadpool_limits
 
-        self._factor  # noqa: B018 (built once, and not by each thread)
+        self._factor, self._twins  # noqa: B018 (built once, and not by each thread)
         with _BLAS_LIMIT, threadpool_limits(1, "blas"):
             return super().map_chunks(function, rows, width)
 
@@ -96,3 +106,18 @@ class Products(Points):
         totals = self.norm.to_total(np.concatenate(peaks))
         slack = 4 * self._rounding(right.dtype) * (abs(float(right[:, -1].max())) + 1e-20) * unit**2
         return self.largest_from(rows[totals >= totals.max() - slack])
+
+
+@kernel
+def _pair_totals(
+    queries: Floats, rows: Ints, points: Floats, columns: Ints, latest: Ints, totals: Floats
+) -> None:
+    """Measure `queries[rows]` against `points[columns]`, but no pair twice in a row's run."""
+    for pair in range(len(totals)):
+        i, j, total = rows[pair], columns[pair], 0.0
+        if latest[j] >= 0 and rows[latest[j]] == i:
+            total = totals[latest[j]]
+        else:
+            for axis in range(points.shape[1]):
+                total = add_gap(total, queries[i, axis] - points[j, axis], SQUARES)
+        totals[pair], latest[j] = total, pair

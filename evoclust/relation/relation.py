@@ -16,7 +16,7 @@ from evoclust.relation.inputs import read_only
 from evoclust.relation.memory import require_memory
 from evoclust.relation.neighbours import Neighbours
 from evoclust.relation.store import ALL, BLOCK_CELLS, Metric, Selection, Value, chunks
-from evoclust.relation.stores import store_of
+from evoclust.relation.stores import for_reading, store_of
 
 
 class Relation:
@@ -40,19 +40,18 @@ class Relation:
     ) -> None:
         self.metric = metric
         self._store, self.names = store_of(data, metric, names)
-        self._start_caches()
-
-    def _start_caches(self) -> None:
-        self._index = Index(self._store)
-        self._everyone = np.arange(len(self))
         self._memo: dict[Hashable, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"metric": self.metric, "names": self.names, "_store": self._store}
+        return {"metric": self.metric, "names": self.names, "_store": self._store, "_memo": {}}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._start_caches()
+    @cached_property
+    def _index(self) -> Index:
+        return Index(for_reading(self._store, self.metric, self.names))
+
+    @cached_property
+    def _everyone(self) -> Ints:
+        return np.arange(len(self))
 
     @classmethod
     def of(cls, data: Any, metric: Metric = "euclidean") -> "Relation":
@@ -73,7 +72,7 @@ class Relation:
     @cached_property
     def largest(self) -> float:
         """The largest finite distance."""
-        return self._store.largest()
+        return self._index.store.largest()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -90,14 +89,14 @@ class Relation:
         i, j = self._everyone[rows], self._everyone[columns]
         what = f"a block of {len(i):,} x {len(j):,} distances"
         require_memory(9 * len(i) * len(j), what, "Go through it in parts, with blocks().")
-        block = self._store.block(i, columns if isinstance(columns, slice) else j)
+        block = self._index.store.block(i, columns if isinstance(columns, slice) else j)
         block[i[:, None] == j] = 0
         return block
 
     def blocks(
         self, rows: Selection | None = None, columns: Selection | None = None
     ) -> Iterator[tuple[Ints, Floats]]:
-        """Yield `(some, block(some, columns))` for successive chunks of `rows`, in bounded memory."""
+        """Yield `(some, block(some, columns))` for chunks of `rows`, in bounded memory."""
         rows, columns = ALL if rows is None else rows, ALL if columns is None else columns
         for some in chunks(self._everyone[rows].copy(), len(self._everyone[columns])):
             yield some, self.block(some, columns)
@@ -124,7 +123,7 @@ class Relation:
         return store.gather(lambda rows: store.nearest_to(new[rows], k), np.arange(count), k)
 
     def density_tree(self, min_pts: int) -> DensityTree:
-        """Return the read-only tree in which `min_pts` others within the radius make an entity core."""
+        """Return the read-only tree in which `min_pts` others near an entity make it core."""
         return self.density_trees([min_pts])[0]
 
     def density_trees(self, ladder: Iterable[int]) -> list[DensityTree]:

@@ -9,17 +9,18 @@ import numpy as np
 
 from evoclust.arrays import Floats, Ints
 from evoclust.kernels import kernel, map_ranges
+from evoclust.relation.boruvka import connect, roots
 from evoclust.relation.density import DensityTree, unconnected
 from evoclust.relation.linkage import Edges, joined, single_linkage, stable_order
 from evoclust.relation.neighbours import NOBODY, Neighbours
 from evoclust.relation.store import ExitSearch, Store
 
 
-def tree_of_store(store: Store, lists: Neighbours, width: int, core: Floats) -> DensityTree:
-    """Build a tree from the first `width` neighbours, asking `store` for edges that they lack."""
+def tree_of_store(store: Store, lists: Neighbours, core: Floats) -> DensityTree:
+    """Build a tree from neighbour lists, asking `store` for the edges that they lack."""
     tree, downhill, basin = _descend(lists, core)
-    unlisted = np.maximum(core, lists.distances[:, width - 1])
-    passes = _boruvka(store, core, basin, _passes(lists, width, core, basin), unlisted)
+    listed = _passes(lists, lists.indices.shape[1], core, basin)
+    passes = connect(store, core, basin, listed, np.maximum(core, lists.distances[:, -1]))
     _anchor_beyond_lists(store, tree, lists)
     return _laid_out(tree, joined(downhill, passes))
 
@@ -31,7 +32,7 @@ def tree_below(upper: DensityTree, lists: Neighbours, width: int, core: Floats) 
     `upper` already accounts for it (CORE-SG: Neto, Naldi, Campello and Sander, ICDE 2022).
     """
     tree, downhill, basin = _descend(lists, core)
-    chain = _between(basin, Edges(upper.order[:-1], upper.order[1:], upper.joins[1:]))
+    chain = Edges(upper.order[:-1], upper.order[1:], upper.joins[1:]).between(basin)
     return _laid_out(tree, joined(downhill, chain, _passes(lists, width, core, basin)))
 
 
@@ -40,63 +41,40 @@ def _laid_out(tree: DensityTree, edges: Edges) -> DensityTree:
     return tree._replace(order=order, joins=joins)
 
 
-def _between(component: Ints, edges: Edges) -> Edges:
-    return edges.only(component[edges.tails] != component[edges.heads])
-
-
 def _descend(lists: Neighbours, core: Floats) -> tuple[DensityTree, Edges, Ints]:
     """Return a tree with only its anchors, the edges to denser neighbours, and their basins."""
     tree, n = unconnected(core), len(core)
     denser = tree.order.copy()
-    map_ranges(
-        lambda start, stop: _scan_lists(start, stop, *lists, core, tree.anchor, tree.reach, denser),
-        n,
-        n * 16,
-    )
-    return tree, Edges(tree.order, denser, core).only(denser != tree.order), _roots(denser)
+    map_ranges(lambda start, stop: _scan_lists(start, stop, lists, tree, denser), n, n * 16)
+    return tree, Edges(tree.order, denser, core).only(denser != tree.order), roots(denser)
 
 
 @kernel
-def _scan_lists(
-    start: int,
-    stop: int,
-    indices: Ints,
-    distances: Floats,
-    core: Floats,
-    anchor: Ints,
-    reach: Floats,
-    denser: Ints,
-) -> None:
+def _scan_lists(start: int, stop: int, lists: Neighbours, tree: DensityTree, denser: Ints) -> None:
+    (indices, distances), (core, _, _, anchor, reach) = lists, tree
     for i in range(start, stop):
-        densest, least, best, lowest = i, core[i], i, core[i]
+        own, down, best, lowest = core[i], i, i, core[i]
         for t in range(indices.shape[1]):
             j, distance = indices[i, t], distances[i, t]
-            if distance > core[i] or distance == np.inf:
+            if distance > own or distance == np.inf:
                 break
-            if core[j] < least or (core[j] == least and j < densest):
-                densest, least = j, core[j]
-            if max(distance, core[j]) < lowest:
-                best, lowest = j, max(distance, core[j])
-        denser[i], anchor[i], reach[i] = (densest if core[i] < np.inf else i), best, lowest
-
-
-def _roots(parent: Ints) -> Ints:
-    """Number the trees of a forest from 0, and return each node's number."""
-    while not np.array_equal(grandparent := parent[parent], parent):
-        parent = grandparent
-    return np.cumsum(parent == np.arange(len(parent)), dtype=np.int32)[parent] - 1
+            # Ties go to the lower index, so that following `denser` never leads in a circle.
+            down = j if (core[j] < own) | ((core[j] == own) & (j < i)) else down
+            level = max(distance, core[j])
+            best, lowest = j if level < lowest else best, min(lowest, level)
+        denser[i], anchor[i], reach[i] = down if own < np.inf else i, best, lowest
 
 
 def _passes(lists: Neighbours, width: int, core: Floats, basin: Ints) -> Edges:
-    """Return the lightest listed edge from each basin to each other one."""
+    """Return the lightest edges between basins, among each entity's first `width` neighbours."""
     members, basins = stable_order(basin), basin.max() + 1
 
     def of_members(start: int, stop: int) -> Edges:
         room = (stop - start) * width
-        edges = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
+        edges = Edges(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room))
         latest = np.full(basins, NOBODY, np.int32)
-        count = _lightest_passes(members[start:stop], *lists, width, core, basin, latest, *edges)
-        return Edges(*edges).only(np.arange(count))
+        count = _lightest_passes(members[start:stop], lists, width, core, basin, latest, edges)
+        return edges.only(np.arange(count))
 
     return joined(*map_ranges(of_members, len(core), len(core) * width))
 
@@ -104,17 +82,15 @@ def _passes(lists: Neighbours, width: int, core: Floats, basin: Ints) -> Edges:
 @kernel
 def _lightest_passes(
     members: Ints,
-    indices: Ints,
-    distances: Floats,
+    lists: Neighbours,
     width: int,
     core: Floats,
     basin: Ints,
     latest: Ints,
-    tails: Ints,
-    heads: Ints,
-    weights: Floats,
+    edges: Edges,
 ) -> int:
     """Write the passes of `members`, sorted by basin; `latest` is the last pass into each basin."""
+    (indices, distances), (tails, heads, weights) = lists, edges
     count, first, own = 0, 0, NOBODY
     for i in members:
         if basin[i] != own:
@@ -133,54 +109,6 @@ def _lightest_passes(
     return count
 
 
-def _boruvka(store: Store, core: Floats, component: Ints, known: Edges, unknown: Floats) -> Edges:
-    """Return edges that connect the components, each the lightest out of some group of them.
-
-    No edge from `i` to another component weighs less than `unknown[i]`, unless it is `known`.
-    """
-    forest, sweep = [known.only(np.arange(0))], store.sweep()
-    while True:
-        sizes = np.bincount(component)
-        limits = _lightest(known, component, len(sizes))
-        limits[sizes.argmax()] = 0  # the costliest to search; the others will find it
-        rows = sweep[(unknown < limits[component])[sweep]]
-        targets, weights = store.exits(rows, ExitSearch(component, core, core, limits))
-        unknown[rows] = weights[:, 0]
-        known = joined(
-            known, Edges(rows, targets[:, 0], weights[:, 0]).only(targets[:, 0] != NOBODY)
-        )
-        chosen, parent = _choose(known, component, len(sizes), int(sizes.argmax()))
-        if len(chosen.weights) == 0:
-            return joined(*forest)
-        forest.append(chosen)
-        component = _roots(parent)[component]
-        known = _between(component, known)
-
-
-def _lightest(edges: Edges, component: Ints, count: int) -> Floats:
-    lightest = np.full(count, np.inf)
-    for ends in edges.tails, edges.heads:
-        np.minimum.at(lightest, component[ends], edges.weights)
-    return lightest
-
-
-def _choose(edges: Edges, component: Ints, count: int, idle: int) -> tuple[Edges, Ints]:
-    """Let each component but `idle` take its lightest edge; return these and the forest they form."""
-    lightest, none = _lightest(edges, component, count), len(edges.weights)
-    # All take the first of equal edges, so the only cycles are pairs that take the same one.
-    choice = np.full(count, none)
-    for ends in edges.tails, edges.heads:
-        ties = np.flatnonzero(edges.weights == lightest[component[ends]])
-        np.minimum.at(choice, component[ends[ties]], ties)
-    choice[idle] = choice[lightest == np.inf] = none
-    takers, parent = np.flatnonzero(choice < none), np.arange(count)
-    chosen = edges.only(choice[takers])
-    parent[takers] = component[chosen.tails] + component[chosen.heads] - takers
-    leads_pair = takers[(parent[parent[takers]] == takers) & (takers < parent[takers])]
-    parent[leads_pair] = leads_pair
-    return chosen, parent
-
-
 def _anchor_beyond_lists(store: Store, tree: DensityTree, lists: Neighbours) -> None:
     """Correct the anchors of the entities whose list ends before their reach."""
     sweep, n = store.sweep(), len(tree.core)
@@ -188,9 +116,7 @@ def _anchor_beyond_lists(store: Store, tree: DensityTree, lists: Neighbours) -> 
     if len(rows):
         everyone = np.arange(n, dtype=np.int32)
         search = ExitSearch(everyone, np.zeros(n), tree.core, tree.reach.copy())
-        targets, levels = (column[:, 0] for column in store.exits(rows, search))
-        is_lower = (levels < tree.reach[rows]) & (targets != NOBODY)
-        tree.anchor[rows[is_lower]], tree.reach[rows[is_lower]] = (
-            targets[is_lower],
-            levels[is_lower],
-        )
+        targets, levels = store.exits(rows, search)
+        is_lower = (levels[:, 0] < tree.reach[rows]) & (targets[:, 0] != NOBODY)
+        tree.anchor[rows[is_lower]] = targets[is_lower, 0]
+        tree.reach[rows[is_lower]] = levels[is_lower, 0]

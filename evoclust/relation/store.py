@@ -25,8 +25,9 @@ BLOCK_CELLS = 2**19
 class ExitSearch(NamedTuple):
     """Asks for the `j` outside `component[i]` with the least `max(floor[i], d(i, j), core[j])`.
 
-    A store may give up on `i` at a weight that `limits[component[i]]` or another answer for the
-    same component already reaches. It then answers NOBODY and that weight.
+    Only the lightest answer of a component matters, and only if it is below the component's limit.
+    A store may lower a limit to an answer's weight. For an `i` that cannot beat the limit, it may
+    answer NOBODY and a lower bound. Threads share the limits: a lost update only costs time.
     """
 
     component: Ints
@@ -84,6 +85,12 @@ class Store(ABC):
         """Apply `function` on threads to chunks of `rows`, each row filling `width` cells."""
         return map_threads(function, chunks(rows, width), len(rows) * width)
 
+    def to_others(self, rows: Ints) -> Floats:
+        """Return the distances from `rows` to everyone, with each entity far from itself."""
+        block = self.block(rows, ALL)
+        block[np.arange(len(rows)), rows] = np.inf
+        return block
+
     def screen(self, rows: Ints) -> Screen:
         """Return the distances from `rows` to everyone, or quicker lower bounds."""
         return self.block(rows, ALL), None
@@ -111,16 +118,21 @@ class Store(ABC):
         _weigh(block, rows, search.component, search.floor, search.core)
         here = np.arange(len(rows))
         targets = block.argmin(axis=1)
-        weights = block[here, targets]
         if measure is not None:
-            # Where the lightest bound was too low, measure every cell that may beat it.
-            ceilings = np.maximum(weights, measure(here, targets))
-            unsure = np.flatnonzero(ceilings > weights)
-            i, j = np.divmod(np.flatnonzero(block[unsure] <= ceilings[unsure, None]), self.size)
-            block[unsure[i], j] = np.maximum(block[unsure[i], j], measure(unsure[i], j))
+            # The lightest cells are only bounds. Where one may beat the limit of its component,
+            # measure every cell that may be the row's lightest.
+            bounds, own = block[here, targets], search.component[rows]
+            ceilings = np.maximum(bounds, measure(here, targets))
+            np.minimum.at(search.limits, own, ceilings)
+            matters = bounds <= search.limits[own]
+            unsure = np.flatnonzero(matters & (bounds < ceilings))
+            places, j = np.nonzero(block[unsure] <= np.nan_to_num(ceilings[unsure, None]))
+            i = unsure[places]
+            block[i, j] = np.maximum(block[i, j], measure(i, j))
             targets[unsure] = block[unsure].argmin(axis=1)
-            weights = block[here, targets]
-        return Neighbours(np.where(weights < np.inf, targets, NOBODY)[:, None], weights[:, None])
+        weights = block[here, targets]
+        is_found = weights < np.inf if measure is None else (weights < np.inf) & matters
+        return Neighbours(np.where(is_found, targets, NOBODY)[:, None], weights[:, None])
 
     def gather(self, find: Callable[[Ints], Neighbours], rows: Ints, k: int) -> Neighbours:
         """Collect `find(chunk)` over `rows`, a permutation, into lists of length `k`."""
@@ -133,6 +145,19 @@ class Store(ABC):
             self.map_chunks(fill, rows, self.search_width(k))
         return lists
 
+    def whole(self) -> Floats:
+        """Return the matrix of all distances, not to be changed; measure each pair about once."""
+        matrix = np.empty((self.size, self.size))
+
+        def fill(rows: Ints) -> None:
+            start, stop = rows[0], rows[-1] + 1
+            strip = self.block(rows, slice(start, None))
+            matrix[start:, start:stop], matrix[start:stop, start:] = strip.T, strip
+
+        self.map_chunks(fill, np.arange(self.size), 4 * self.size)
+        np.fill_diagonal(matrix, 0)
+        return matrix
+
     def largest(self) -> float:
         """Return the largest finite distance."""
         return self.largest_from(self.sweep())
@@ -141,8 +166,7 @@ class Store(ABC):
         """Return the largest finite distance from any of `rows`."""
 
         def in_chunk(some: Ints) -> float:
-            block = self.block(some, ALL)
-            block[np.arange(len(some)), some] = 0
+            block = self.to_others(some)
             return float(block.max(initial=0, where=block < np.inf))
 
         return max(self.map_chunks(in_chunk, rows, self.size))

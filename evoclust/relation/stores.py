@@ -23,26 +23,33 @@ from evoclust.relation.norms import NORMS, SQUARES
 from evoclust.relation.points import Points
 from evoclust.relation.products import Products
 from evoclust.relation.store import Metric, Store
-from evoclust.relation.table import AnyMetric, Table
+from evoclust.relation.table import OTHER_METRICS, AnyMetric, Table
 
 GIVEN = ("precomputed", "similarity")
-_WIDEST_KD_TREE = 24
+_METRICS = (*GIVEN, *sorted([*NORMS, *OTHER_METRICS]))
+_WIDEST_KD_TREE = 32
+# A user's function is so slow that its results are worth keeping, up to 200 MB.
+_MOST_CALLED = 5000
 
 
 def store_of(data: Any, metric: Metric, labels: Iterable[Any] | None) -> tuple[Store, Names]:
     """Validate `data`, and return its store and the names of its entities."""
-    if not isinstance(metric, str) and not callable(metric):
-        raise ValueError(f"The metric must be a name or a callable, not {metric!r}.")
+    if not callable(metric) and metric not in _METRICS:
+        raise ValueError(
+            f"Unknown metric {metric!r}. Pass a function of two rows, or one of: "
+            f"{', '.join(_METRICS)}."
+        )
     names = row_names(data)
     if is_frame(data) and metric in GIVEN:
-        data, names = _aligned(data), names or names_on(data.columns)
+        data, names = _aligned(data)
     if not is_frame(data) and not is_sparse(data):
         data = as_numbers(data)
     if data.ndim == 0 or data.shape[0] == 0:
         raise ValueError(f"There is nothing to cluster: the data has shape {data.shape}.")
     is_condensed = metric in GIVEN and data.ndim == 1 and not is_sparse(data)
     size = condensed_size(len(data)) if is_condensed else data.shape[0]
-    if labels is not None and len(names := as_names(labels)) != size:
+    names = names if labels is None else as_names(labels)
+    if names is not None and len(names) != size:
         raise ValueError(f"There are {len(names)} names for {size} entities.")
 
     if metric not in GIVEN:
@@ -62,12 +69,20 @@ def store_of(data: Any, metric: Metric, labels: Iterable[Any] | None) -> tuple[S
     return Square(as_numbers(data), metric == "similarity", names), names
 
 
-def _aligned(frame: Any) -> Any:
-    """Put the columns in the order of the rows, if they have the same names."""
-    rows = as_names(frame.index)
-    if sorted(rows) != sorted(as_names(frame.columns)):
-        return frame
-    return columns_in_order(frame.set_axis(as_names(frame.columns), axis=1), rows)
+def for_reading(store: Store, metric: Metric, names: Names) -> Store:
+    """Return `store`, or its whole matrix if that is small beside the cost of measuring again."""
+    if store.features is None or store.size > (_MOST_CALLED if callable(metric) else SMALL):
+        return store
+    return Square(store.whole(), False, names)
+
+
+def _aligned(frame: Any) -> tuple[Any, Names]:
+    """Return a matrix and its names, with the columns in the rows' order if they are the same."""
+    rows, columns = as_names(frame.index), as_names(frame.columns)
+    if rows != columns and sorted(rows) == sorted(columns):
+        return columns_in_order(frame.set_axis(columns, axis=1), rows), row_names(frame)
+    is_square = len(rows) == len(columns)
+    return frame, row_names(frame) or (names_on(frame.columns) if is_square else None)
 
 
 def _table(data: Any, metric: Metric, names: Names) -> Table:

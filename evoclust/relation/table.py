@@ -1,7 +1,8 @@
 """Feature tables under any metric, measured block by block."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,18 @@ from evoclust.relation.inputs import (
     row_names,
 )
 from evoclust.relation.memory import require_memory
-from evoclust.relation.store import ALL, Metric, Screen, Selection, Store
+from evoclust.relation.store import ALL, Metric, Screen, Selection, Store, Value, chunks
 
 # Beyond this, squares overflow.
 _LARGEST_FEATURE = 1e150
-_YES_NO_METRICS = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+_YES_NO_METRICS = (
+    *("dice", "jaccard", "kulczynski1", "rogerstanimoto", "russellrao"),
+    *("sokalmichener", "sokalsneath", "yule"),
+)
+OTHER_METRICS = (
+    *("braycurtis", "canberra", "hamming", "jensenshannon", "matching", "nan_euclidean"),
+    *_YES_NO_METRICS,
+)
 
 
 class Table(Store):
@@ -110,7 +118,7 @@ class AnyMetric(Table):
 
     def __init__(self, data: Any, metric: Metric, names: Names) -> None:
         super().__init__(data, metric, names)
-        # A trial refuses unknown and asymmetric metrics now, and not in the middle of a search.
+        # A trial refuses a faulty metric now, and not in the middle of a search.
         rows = np.unique(np.linspace(0, self.size - 1, 16).astype(int))
         self._trial = trial = self.block(rows, rows)
         slack = 1e-4 * trial.max(initial=0, where=trial < np.inf)
@@ -132,6 +140,12 @@ class AnyMetric(Table):
         """Measure the distances from new features."""
         return self._valid(self._measure(new, ALL), ["a new row"] * len(new), self.sweep()), None
 
+    def map_chunks(self, function: Callable[[Ints], Value], rows: Ints, width: int) -> list[Value]:
+        """Keep a user's function on one thread, where it is safe and no slower."""
+        if callable(self.metric):
+            return [function(some) for some in chunks(rows, width)]
+        return super().map_chunks(function, rows, width)
+
     def contents(self) -> Iterable[NDArray[Any]]:
         """Return the features, and the trial's distances, which tell callables apart."""
         return self.features, self._trial
@@ -141,11 +155,14 @@ class AnyMetric(Table):
 
         dtype = bool if self.metric in _YES_NO_METRICS else float
         left, right = np.asarray(features, dtype), np.asarray(self.features[columns], dtype)
-        if self.metric == "nan_euclidean" and len(left) and len(right):
+        if len(left) == 0 or len(right) == 0:
+            return np.empty((len(left), len(right)))
+        if self.metric == "nan_euclidean":
             from sklearn.metrics.pairwise import nan_euclidean_distances
 
             return np.ascontiguousarray(nan_euclidean_distances(left, right))
-        metric = "euclidean" if self.metric == "nan_euclidean" else self.metric
+        # SciPy would know its own functions by name, and refit their parameters to each block.
+        metric = partial(self.metric) if callable(self.metric) else self.metric
         return np.asarray(cdist(left, right, metric))
 
     def _valid(self, block: Floats, rows: list[str], columns: Ints) -> Floats:
