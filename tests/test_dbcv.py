@@ -36,6 +36,14 @@ def grid(seed):
     return np.round(1.5 * points), labels
 
 
+def lattices(seed):
+    """Two boxes of lattice points, on which the rules for ties decide the score."""
+    rng = np.random.default_rng(seed)
+    first, second = (np.argwhere(np.ones(rng.integers(2, 5, 3))) for _ in range(2))
+    points = np.vstack([first, second + rng.integers([4, 0, 0], [7, 2, 2])])
+    return points.astype(float), np.repeat([0, 1], [len(first), len(second)])
+
+
 def by_definition(points, labels, metric="euclidean", dim=None):
     """Each cluster's validity, from full matrices and a plain Prim."""
     dim = dim or points.shape[1]
@@ -117,10 +125,11 @@ def test_follows_the_definition(seed, dimensions):
     assert_as_defined(*blobs(seed, dimensions=dimensions, k=2 + 3 * seed, spread=seed % 4 + 0.5))
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_follows_the_definition_through_ties(seed):
-    assert_as_defined(*grid(seed))
-    assert_as_defined(*grid(seed), metric="cityblock")
+@pytest.mark.parametrize("make", [grid, lattices])
+@pytest.mark.parametrize("seed", range(15))
+def test_follows_the_definition_through_ties(make, seed):
+    assert_as_defined(*make(seed))
+    assert_as_defined(*make(seed), metric="cityblock")
 
 
 @pytest.mark.parametrize("options", [{"metric": "cosine"}, {"dim": 2.5}, {"dim": 11}])
@@ -139,7 +148,7 @@ def test_hundreds_of_features_at_any_scale(scale):
     assert dbcv_report(matrix, labels, "precomputed", 400).clusters == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("make", [blobs, grid])
+@pytest.mark.parametrize("make", [blobs, grid, lattices])
 @pytest.mark.parametrize("seed", range(15))
 def test_ignores_row_order_names_and_scale(make, seed):
     points, labels = make(seed)
@@ -151,14 +160,6 @@ def test_ignores_row_order_names_and_scale(make, seed):
     assert dbcv(pdist(points[order]) * scale, renamed, "precomputed") == pytest.approx(
         dbcv(pdist(points), labels, "precomputed"), abs=1e-12
     )
-
-
-def test_a_symmetric_matrix_scores_the_same_in_any_order():
-    square = np.argwhere(np.ones((6, 6)))
-    points, labels = np.vstack([square, square + np.array([8, 0])]), np.repeat([0, 1], 36)
-    orders = (np.random.default_rng(seed).permutation(72) for seed in range(20))
-    scores = [dbcv(pdist(points[order]), labels[order], "precomputed", 2) for order in orders]
-    assert np.ptp(scores) < 1e-12
 
 
 def test_large_clusters_agree_between_features_and_a_matrix_read_in_strips():

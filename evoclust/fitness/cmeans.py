@@ -32,8 +32,8 @@ def _score(relation: Relation, clustering: Clustering, w1: float) -> float:
     sums = np.zeros(len(sizes))
     groups = (np.flatnonzero(labels == cluster) for cluster in clusters)
     for rows, columns, block in blocks_within(relation, groups):
-        _add_pairs(block, labels[rows], labels[columns], np.searchsorted(columns, rows[0]), sums)
-    spread = np.mean(2 * sums[clusters] / sizes[clusters] ** 2)
+        _add_pairs(block, labels[rows], labels[columns], columns.searchsorted(rows[0]), sums)
+    spread = 2 * (sums[clusters] / sizes[clusters] ** 2).sum() / len(clusters)
     return float(w1 * (1 - spread) + (1 - w1) * coverage)
 
 
@@ -46,7 +46,7 @@ def _add_pairs(
         if label != NOISE:
             total = 0.0
             for j in range(diagonal + i):
-                total += block[i, j] * (column_labels[j] == label)
+                total += block[i, j] * (1.0 if column_labels[j] == label else 0.0)
             sums[label] += total
 
 

@@ -1,39 +1,21 @@
 """Density-Based Clustering Validation (Moulavi et al., 2014), as its authors' code defines it."""
 
 import math
-import threading
 from functools import partial
 from itertools import pairwise
 from numbers import Real
-from typing import NamedTuple
 
 import numpy as np
-import xxhash
-from cachetools import LRUCache
 
 from evoclust.arrays import Floats, Ints
 from evoclust.clustering import Clustering
-from evoclust.fitness.dbcv_cores import LARGE_CLUSTER
-from evoclust.fitness.dbcv_order import by_rising_core
-from evoclust.fitness.dbcv_rows import Space, space_of
+from evoclust.fitness.dbcv_rows import space_of
 from evoclust.fitness.dbcv_separation import separations
-from evoclust.fitness.dbcv_tree import sparseness_of
-from evoclust.kernels import map_threads
+from evoclust.fitness.dbcv_shapes import shapes_of
 from evoclust.objective import Objective
 from evoclust.relation import Relation
 
-_CACHE_BYTES = 32 * 2**20
-_CACHE_LOCK = threading.Lock()
-_SMALL_CLUSTER = 300
 _DIMENSION_NEIGHBOURS = 10
-
-
-class _Shape(NamedTuple):
-    """All that DBCV needs of a cluster; it does not depend on the other clusters."""
-
-    sparseness: float
-    internal: Ints
-    cores: Floats
 
 
 def make_dbcv(dim: float | None = None) -> Objective:
@@ -59,7 +41,7 @@ def validities(relation: Relation, clustering: Clustering, dim: float) -> Floats
     if len(clusters) < 2:
         return validity
     space, members = space_of(relation), members_of(clustering)
-    shapes = _shapes(space, dim, [members[cluster] for cluster in clusters])
+    shapes = shapes_of(space, dim, [members[cluster] for cluster in clusters])
     sparseness, internal, cores = zip(*shapes, strict=True)
     separation = separations(space, internal, cores)
     validity[clusters] = contrast(separation, np.array(sparseness), 2 / space.power)
@@ -100,36 +82,9 @@ def _estimate_dimension(relation: Relation) -> int:
     radii = distances.max(axis=1, where=usable, initial=0, keepdims=True)
     logs = np.log(np.divide(radii, distances, out=np.ones(distances.shape), where=usable))
     inner = usable.sum() - np.count_nonzero(radii)
-    return max(1, round(min(inner / logs.sum(), len(relation)))) if logs.any() else 1
-
-
-def _shapes(space: Space, dim: float, clusters: list[Ints]) -> list[_Shape]:
-    """Describe the clusters, most of which a search has met before."""
-    known = space.relation.cached(_known_shapes, dim)
-    keys = [xxhash.xxh3_128_digest(members.data) for members in clusters]
-    with _CACHE_LOCK:
-        shapes = {key: known[key] for key in keys if key in known}
-    new = {key: members for key, members in zip(keys, clusters, strict=True) if key not in shapes}
-    describe = partial(_shape, space, dim)
-    # Small clusters cost mostly Python, and large ones keep the threads busy by themselves.
-    medium = [key for key in new if _SMALL_CLUSTER < len(new[key]) < LARGE_CLUSTER]
-    work = sum(len(new[key]) ** 2 for key in medium) if len(medium) > 1 else 0
-    shapes.update(zip(medium, map_threads(describe, map(new.get, medium), work), strict=True))
-    shapes.update({key: describe(members) for key, members in new.items() if key not in shapes})
-    with _CACHE_LOCK:
-        known.update((key, shapes[key]) for key in new)
-    return [shapes[key] for key in keys]
-
-
-def _known_shapes(relation: Relation, dim: float) -> LRUCache[bytes, _Shape]:
-    capacity = _CACHE_BYTES + 16 * len(relation)
-    return LRUCache(capacity, getsizeof=lambda shape: 500 + 16 * len(shape.cores))
-
-
-def _shape(space: Space, dim: float, members: Ints) -> _Shape:
-    members, cores = by_rising_core(space, members, 2 * dim / space.power)
-    sparseness, internal = sparseness_of(space, members, cores)
-    return _Shape(sparseness, members[internal], cores[internal])
+    if logs.max(initial=0) < 1e-9:  # neighbours at one distance tell nothing
+        return 1
+    return max(1, round(min(float(inner / logs.sum()), len(relation))))
 
 
 dbcv = make_dbcv()

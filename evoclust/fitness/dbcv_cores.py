@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from evoclust.arrays import Floats, Ints
-from evoclust.fitness.dbcv_rows import Rows, Space, measure
+from evoclust.fitness.dbcv_rows import START, Rows, Space, measure
 from evoclust.kernels import kernel, map_ranges, summing_kernel
 
 LARGE_CLUSTER = 3000
@@ -55,7 +55,7 @@ def _one_by_one(space: Space, sources: Ints, members: Ints, exponent: float) -> 
 @kernel
 def _nearest(rows: Rows, source: int, row: Floats) -> float:
     """Fill `row`, and return its least positive distance, or 0 if there is none."""
-    measure(rows, source, 0, row)
+    measure(rows, source, START, row)
     least = 0.0
     for distance in row:
         if distance > 0 and not 0 < least < distance:

@@ -19,7 +19,7 @@ def by_rising_core(space: Space, members: Ints, exponent: float) -> tuple[Ints, 
     if _any_tie(cores, order):
         ranks = _refine(np.zeros(len(members), int), cores)
         if features is None:
-            ranks = _by_landmarks(space.relation, members, ranks)
+            ranks = _refine(ranks, space.relation.cached(_by_landmarks)[members])
         order = ranks.argsort(kind="stable")
     return members[order], cores[order]
 
@@ -39,7 +39,7 @@ def _any_tie(values: Floats, order: Ints) -> bool:
     return False
 
 
-def _refine(ranks: Ints, values: Floats) -> Ints:
+def _refine(ranks: Ints, values: Floats | Ints) -> Ints:
     """Split each group of equal rank by rising value. A rank counts the members that precede."""
     order = np.lexsort((values, ranks))
     ranks, values = ranks[order], values[order]
@@ -50,21 +50,21 @@ def _refine(ranks: Ints, values: Floats) -> Ints:
     return refined
 
 
-def _by_landmarks(relation: Relation, members: Ints, ranks: Ints) -> Ints:
-    """Break ties by the total distance to all entities, then by the distances to members.
+def _by_landmarks(relation: Relation) -> Ints:
+    """Rank all entities by their total distance, and then by their distances to landmarks.
 
-    Of members that nothing so far tells apart, any one serves as the next landmark.
+    Entities that still tie are as good as interchangeable, so any one can be the next landmark.
     """
-    tied = _tied(ranks)
-    totals = [block.sum(1, where=block < np.inf) for _, block in relation.blocks(members[tied])]
-    ranks[tied] = _refine(ranks[tied], np.concatenate(totals))
-    while len(tied := tied[_tied(ranks[tied])]):
+    size = len(relation)
+    totals, twins = np.empty(size), np.empty(size, int)
+    for rows, block in relation.blocks():
+        totals[rows], twins[rows] = block.sum(1, where=block < np.inf), block.argmin(1)
+    ranks = _refine(np.zeros(size, int), totals)
+    # No landmark parts duplicates, so the first of them stands for all.
+    twins = np.where(ranks[twins] == ranks, twins, np.arange(size))
+    tied = np.unique(twins)
+    while len(tied := tied[np.bincount(ranks[tied])[ranks[tied]] > 1]):
         landmark = tied[ranks[tied].argmin()]
-        distances = relation.block(members[[landmark]], members[tied])[0]
-        ranks[tied] = _refine(ranks[tied], distances)
-        tied = tied[distances > 0]  # the order of its duplicates makes no difference
-    return ranks
-
-
-def _tied(ranks: Ints) -> Ints:
-    return np.flatnonzero(np.bincount(ranks)[ranks] > 1)
+        distances = relation.block(landmark[None], tied)[0]
+        ranks[tied] = _refine(ranks[tied], np.where(tied == landmark, -1, distances))
+    return ranks.take(twins)

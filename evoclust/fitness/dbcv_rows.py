@@ -12,6 +12,9 @@ from evoclust.relation import Relation
 TIED = 1 - 1e-12
 """Values whose ratio is above this count as equal, so that rounding never breaks a tie."""
 
+START = np.int64(0)
+"""The first target. For a literal 0, numba would compile `measure` a second time."""
+
 _STORED_CELLS = 2**22
 
 
@@ -31,7 +34,7 @@ class Rows(NamedTuple):
 
 
 @summing_kernel
-def measure(rows: Rows, source: int, first: int, out: Floats) -> None:
+def measure(rows: Rows, source: int, first: int | np.int64, out: Floats) -> None:
     """Fill `out` with the distances from a source to the targets from `first` on."""
     x, targets = rows.sources[source], rows.targets
     if rows.stored:

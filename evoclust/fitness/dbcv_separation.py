@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evoclust.arrays import Floats, Ints
-from evoclust.fitness.dbcv_rows import Rows, Space, measure
+from evoclust.fitness.dbcv_rows import START, Rows, Space, measure
 from evoclust.kernels import kernel
 
 _MARGIN = 1 - 1e-9  # keeps rounding from ruling out the closest pair
@@ -44,7 +44,7 @@ def _approach(
     """Lower each cluster's `least` to its reachability from the sources of other clusters."""
     row, to_centres = np.empty(len(cores)), np.empty(len(radii))
     for source, core in enumerate(source_cores):
-        measure(centres, source, 0, to_centres)
+        measure(centres, source, START, to_centres)
         for cluster, best in enumerate(least):
             first, stop = stops[cluster - 1] if cluster else 0, stops[cluster]
             if cluster == owners[source] or max(core, cores[first]) >= best:

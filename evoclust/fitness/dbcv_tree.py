@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoclust.arrays import Bools, Floats, Ints
-from evoclust.fitness.dbcv_rows import TIED, Rows, Space, measure
+from evoclust.fitness.dbcv_rows import START, TIED, Rows, Space, measure
 from evoclust.kernels import kernel
 
 
@@ -76,7 +76,7 @@ def _grow(rows: Rows, cores: Floats, growth: _Growth, first: int, n_open: int) -
     joining = first
     while n_open and 0 <= joining - first < len(rows.sources):
         _enter(queue, joining, np.inf)
-        measure(rows, joining - first, 0, row[:n_open])
+        measure(rows, joining - first, START, row[:n_open])
         # Listing the better offers first keeps the long loop free of branches.
         core, n_offers = cores[joining], 0
         for place in range(n_open):

@@ -60,7 +60,7 @@ def _extend(starts: Ints, stops: Ints, size: int) -> Ints:
     next_stop = np.full(size + 1, size)
     next_stop[starts] = np.where(starts < stops, stops, size)
     next_stop = np.minimum.accumulate(next_stop[::-1])[::-1]
-    return next_stop[next_stop[stops]]
+    return next_stop.take(next_stop[stops])
 
 
 @kernel

@@ -36,7 +36,7 @@ def _score(relation: Relation, clustering: Clustering) -> float:
     places = None
     for rows, columns, block in blocks_within(relation, [clustered]):
         if places is None:
-            places = columns.searchsorted(by_cluster).astype(np.uint32)
+            places = columns.searchsorted(by_cluster)
         _compare(block, rows, places, labels, sizes, own, nearest)
     return mean_width(own, nearest, labels, sizes)
 
@@ -53,7 +53,7 @@ def _compare(
         for cluster, size in enumerate(sizes):
             total, members = 0.0, places[first : first + size]
             for j in range(size):
-                total += block[i, members[j]]
+                total += block[i, np.uint64(members[j])]  # unsigned indices need no check
             first += size
             if cluster == labels[entity]:
                 own[entity] = total
