@@ -21,9 +21,9 @@ _BLAS_LIMIT = Lock()
 
 
 class _Factor(NamedTuple):
-    """Rows `(y, 1, |y|²)`, whose product with `(-2x, |x|², 1)` is the squared distance."""
+    """Columns `(y, 1, |y|²)`, whose product with `(-2x, |x|², 1)` is the squared distance."""
 
-    rows: Floats
+    columns: Floats
     centre: Floats
     unit: float
 
@@ -42,7 +42,7 @@ class Products(Points):
         errors = 4 * self._rounding(np.float32) * ((probes - centre) ** 2).sum(axis=1)
         in_doubt = totals < (totals[:, min(32, self.size - 1)] + errors + 1e-29 * unit**2)[:, None]
         dtype = np.float32 if in_doubt.sum(axis=1).mean() < 33 + self.size / 100 else np.float64
-        return _Factor(self._extended(self.points, centre, unit, dtype), centre, unit)
+        return _Factor(self._extended(self.points, centre, unit, dtype).T.copy(), centre, unit)
 
     @cached_property
     def _twins(self) -> Ints:
@@ -74,14 +74,17 @@ class Products(Points):
         left = self._extended(new, centre, unit, right.dtype)
         left[:, :-2] *= -2
         left[:, -2:] = left[:, :-3:-1]
-        bounds = np.multiply(left @ right.T, unit**2, dtype=float)
+        totals = left @ right
+        bounds = self.norm.to_distance(np.maximum(totals, 0, out=totals))
+        # These distances are powers of the total, so the unit can be put back last.
+        at_one, at_unit = self.norm.to_distance(np.array([1.0, unit**2]))
 
         def measure(rows: Ints, columns: Ints) -> Floats:
-            totals, latest = np.empty(len(rows)), np.full(self.size, -1)
-            _pair_totals(new, rows.copy(), self.points, self._twins[columns], latest, totals)
-            return self.norm.to_distance(totals)
+            exact, latest = np.empty(len(rows)), np.full(self.size, -1)
+            _pair_totals(new, rows.copy(), self.points, self._twins[columns], latest, exact)
+            return self.norm.to_distance(exact)
 
-        return self.norm.to_distance(np.maximum(bounds, 0, out=bounds)), measure
+        return np.multiply(bounds, at_unit / at_one, dtype=float), measure
 
     def search_width(self, k: int) -> int:
         """Understate the width, so that chunks have enough rows for a product."""
@@ -104,7 +107,7 @@ class Products(Points):
             lambda some: self.screen(some)[0].max(axis=1), rows, self.search_width(1)
         )
         totals = self.norm.to_total(np.concatenate(peaks))
-        slack = 4 * self._rounding(right.dtype) * (abs(float(right[:, -1].max())) + 1e-20) * unit**2
+        slack = 4 * self._rounding(right.dtype) * (abs(float(right[-1].max())) + 1e-20) * unit**2
         return self.largest_from(rows[totals >= totals.max() - slack])
 
 
