@@ -20,7 +20,7 @@ SMALL = 1200
 
 # A larger MinPts makes do with short lists, since long ones would rival the matrix in size.
 _LONGEST_LIST, _SHORT_LIST = 256, 32
-_LIST_BYTES, _TREE_BYTES, _BUILDING_BYTES = 12, 32, 160
+_LIST_BYTES, _TREE_BYTES, _BUILDING_BYTES = 12, 32, 250
 _TREE_CACHE_BYTES, _FEWEST_TREES = 2**27, 16
 WAY_OUT = "Cluster a sample and predict the rest, or ask for fewer neighbours."
 
