@@ -22,7 +22,7 @@ class Constraints:
 
     def __post_init__(self) -> None:
         if self.n_clusters is not None:
-            ends = self._ends()
+            ends = self.cluster_range
             if len(ends) != 2 or not all(map(_is_count, ends)) or ends[0] > ends[1]:
                 raise ValueError(
                     "n_clusters must be a whole number from 1 up or a pair (fewest, most), "
@@ -41,7 +41,7 @@ class Constraints:
         """Return 0 if `clustering` meets every condition, and more the further it is off."""
         shortfall = 0.0
         if self.n_clusters is not None:
-            fewest, most = self._ends()
+            fewest, most = self.cluster_range
             found = clustering.n_clusters
             shortfall += max(0, fewest - found) / fewest + max(0, found - most) / max(found, 1)
         if self.min_cluster_size is not None:
@@ -63,7 +63,9 @@ class Constraints:
                 f"{clustering.n_clusters} clusters{smallest} and {clustering.noise_share:.1%} noise"
             )
 
-    def _ends(self) -> tuple[int, ...]:
+    @property
+    def cluster_range(self) -> tuple[int, ...]:
+        """The fewest and the most clusters allowed, if `n_clusters` is given."""
         count = self.n_clusters
         return tuple(count) if isinstance(count, tuple | list) else (count, count)  # type: ignore[return-value]
 

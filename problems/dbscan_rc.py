@@ -1,53 +1,80 @@
-"""DBSCAN-RC (Banerjee, 2012): evolve DBSCAN's radius and MinPts."""
+"""DBSCAN-RC (Banerjee, 2013): evolve DBSCAN's radius and MinPts."""
 
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from evoclust.arrays import NOISE, Floats, Ints
 from evoclust.clustering import Clustering
-from evoclust.kernels import kernel
-from evoclust.operators.bits import to_fraction
+from evoclust.kernels import kernel, map_threads
+from evoclust.operators.bits import to_fraction, to_integer
 from evoclust.operators.labels import renumber
-from evoclust.problems.base import Problem
-from evoclust.problems.constraints import Constraints
-from evoclust.relation import Relation
+from evoclust.problems.density import DensityProblem
+from evoclust.relation import DensityTree
+
+_MIN_PTS = (2, 3, 4, 6, 9, 14, 21, 32)
+_MIN_PTS_BITS, _RADIUS_BITS = 3, 10
+_ROUNDING = 1e-6  # a radius stays this clear of every distance that matters, relatively
 
 
-class DBSCANRCProblem(Problem):
-    """Search DBSCAN's settings."""
+class DBSCANRCProblem(DensityProblem):
+    """Search DBSCAN's settings: MinPts on a logarithmic scale, and a radius from the data.
 
-    n_bits = 16
+    Both genes are Gray codes. The radii lie between the levels at which the clustering changes,
+    so one far outlier cannot use them up.
+    """
 
-    def __init__(
-        self, data: Any, metric: Any = "euclidean", *, paper: bool = False, **constraints: Any
-    ) -> None:
-        super().__init__(data, metric)
-        self.constraints = Constraints(**constraints)
-        self.default_fitness = "cmeans"
-        self.keeps_duplicates = self.paper = paper
+    n_bits = _MIN_PTS_BITS + _RADIUS_BITS
 
     def decode(self, genome: bytearray) -> Clustering:
-        """Return DBSCAN's clustering at the genome's radius and MinPts."""
+        """Return DBSCAN's clustering, with scikit-learn's `eps` and `min_samples` as parameters."""
+        min_pts, radius = self.settings(genome)
+        tree = self.relation.density_tree(min_pts)
+        labels = renumber(_cut(tree.order, tree.joins, tree.anchor, tree.reach, radius), len(tree.core))
+        return Clustering(labels, parameters={"eps": radius, "min_samples": min_pts + 1})
+
+    def settings(self, genome: bytearray) -> tuple[int, float]:
+        """Return the number of others within the radius that makes an entity core, and the radius."""
+        min_pts, radii = self._grid[to_integer(genome[:_MIN_PTS_BITS], gray=True)]
+        return min_pts, float(radii[to_integer(genome[_MIN_PTS_BITS:], gray=True)])
+
+    @cached_property
+    def _grid(self) -> list[tuple[int, Floats]]:
+        ladder = [min(min_pts, len(self.relation) - 1) for min_pts in _MIN_PTS]
+        trees = self.relation.density_trees(ladder)
+        return list(zip(ladder, map_threads(_radii, trees, 100 * len(self.relation)), strict=True))
+
+
+class PaperDBSCANRCProblem(DBSCANRCProblem):
+    """The paper's encoding and fitness: two linear 8-bit genes, the radius and MinPts."""
+
+    n_bits = 16
+    default_fitness = "cmeans"
+    keeps_duplicates = True
+
+    def settings(self, genome: bytearray) -> tuple[int, float]:
+        """Return MinPts as a share of the entities and the radius as one of the largest distance."""
         radius = to_fraction(genome[:8]) * self.relation.largest
-        min_pts = round(to_fraction(genome[8:]) * len(self.relation))
-        return dbscan(self.relation, radius, min_pts)
-
-    def shortfall(self, clustering: Clustering) -> float:
-        """Return how far a clustering is from meeting the constraints."""
-        return self.constraints.shortfall(clustering)
+        # The nudge keeps distances that equal the radius inside it, however others round them.
+        nudged = max(radius * (1 + 1e-9), np.finfo(float).tiny ** 0.5)
+        return round(to_fraction(genome[8:]) * len(self.relation)), nudged
 
 
-def dbscan(relation: Relation, radius: float, min_pts: int) -> Clustering:
-    """Return DBSCAN's clustering, in which a border point follows the core that reaches it first."""
-    tree = relation.density_tree(min_pts)
-    labels = _cut(tree.order, tree.joins, tree.anchor, tree.reach, radius)
-    parameters = {"eps": radius, "min_samples": min_pts + 1}
-    return Clustering(renumber(labels, len(labels)), parameters=parameters)
+def _radii(tree: DensityTree) -> Floats:
+    """Return rising radii, closest together where the last few clusters and outliers join."""
+    levels = np.concatenate([[0], tree.core, tree.joins, tree.reach])
+    levels = np.sort(levels[levels < np.inf])
+    levels = np.append(levels, 1.1 * levels[-1] or 1)
+    gaps = np.flatnonzero(levels[:-1] < levels[1:] * (1 - 2 * _ROUNDING))
+    from_top = np.linspace(1, 0, 2**_RADIUS_BITS) ** 2 * (len(gaps) - 1)
+    chosen = gaps[-1 - from_top.round().astype(int)]
+    radii: Floats = (levels[chosen] + levels[chosen + 1]) / 2
+    return radii
 
 
 @kernel
 def _cut(order: Ints, joins: Floats, anchor: Ints, reach: Floats, radius: float) -> Ints:
+    """Number the runs of the tree at `radius`; an entity follows the core that reaches it first."""
     run_of = np.empty(len(order), np.int32)
     run = -1
     for place, entity in enumerate(order):

@@ -1,0 +1,116 @@
+"""Sum the links between sites into borders between groups of sites."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evoclust.arrays import Floats, Ints
+from evoclust.kernels import kernel, map_ranges
+from evoclust.landscape.terrain import Terrain
+
+MIDDLE = 1
+"""The place in `SCALES` of the density that flows and floods go by."""
+
+_FLOW_LINKS = 16
+_STEEPEST = 10.0
+
+
+class Borders(NamedTuple):
+    """One entry for each group and each other group that its sites' links lead to.
+
+    Attributes:
+        tails: The group that the links leave.
+        heads: The group that they lead to.
+        flows: The flow along them.
+        passes: For each scale, the lowest level at which one of them can be crossed.
+    """
+
+    tails: Ints
+    heads: Ints
+    flows: Floats
+    passes: Floats
+
+
+def flow_at(terrain: Terrain, level: Floats) -> Floats:
+    """Return the squared density at a level, so that sparse ground and noise count for little."""
+    flow: Floats = np.exp(-min(2 * terrain.dimension, _STEEPEST) * level.clip(-6, 8))
+    return flow
+
+
+def link_flows(terrain: Terrain) -> Floats:
+    """Return the flow from each site to its nearest neighbours, set by each link's sparsest point."""
+    lengths, level = terrain.lengths, terrain.levels[:, MIDDLE].copy()
+    width = min(_FLOW_LINKS, lengths.shape[1])
+    flows = np.empty((len(terrain), width), np.float32)
+
+    def fill(start: int, stop: int) -> None:
+        rows = slice(start, stop)
+        near = lengths[rows, :width].copy()
+        sparsest = np.maximum(level.take(terrain.neighbours[rows, :width]), level[rows, None])
+        # Fading out by distance, not by rank, keeps tied neighbours equal whatever their order.
+        beyond = lengths[rows, min(width, lengths.shape[1] - 1), None]
+        fading = 1 - np.exp(terrain.dimension * (near - beyond))
+        flows[rows] = fading * flow_at(terrain, np.maximum(sparsest, near))
+
+    map_ranges(fill, len(flows), 10 * flows.size)
+    return flows
+
+
+def find_borders(terrain: Terrain, flows: Floats, group_of: Ints) -> Borders:
+    """Return the borders between the groups of sites, given `link_flows`."""
+    sites = np.sort(group_of.astype(np.int64) << 32 | np.arange(len(group_of))).astype(np.int32)
+    starts = np.concatenate([[0], np.cumsum(np.bincount(group_of))])
+    links = terrain.neighbours, terrain.lengths, terrain.levels, flows
+
+    def of_groups(first: int, last: int) -> tuple[Ints, Ints, Floats, Floats]:
+        some = sites[starts[first] : starts[last]]
+        most = len(some) * terrain.neighbours.shape[1]
+        found = Borders(
+            np.empty(most, np.int32),
+            np.empty(most, np.int32),
+            np.empty(most),
+            np.empty((most, terrain.levels.shape[1]), np.float32),
+        )
+        count = _sum_links(some, group_of, *links, np.full(len(starts), -1, np.int32), *found)
+        return Borders(*(column[:count].copy() for column in found))
+
+    parts = map_ranges(of_groups, len(starts) - 1, terrain.lengths.size)
+    return Borders(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+@kernel
+def _sum_links(
+    sites: Ints,
+    group_of: Ints,
+    neighbours: Ints,
+    lengths: Floats,
+    levels: Floats,
+    link_flows: Floats,
+    newest: Ints,
+    tails: Ints,
+    heads: Ints,
+    flows: Floats,
+    passes: Floats,
+) -> int:
+    """Fill in the borders of `sites`, which come group by group, and return how many there are."""
+    count = 0
+    for site in sites:
+        tail = group_of[site]
+        for place in range(neighbours.shape[1]):
+            other = neighbours[site, place]
+            head = group_of[other]
+            if head == tail:
+                continue
+            border = newest[head]
+            if border < 0 or tails[border] != tail:
+                border = newest[head] = count
+                tails[border], heads[border], flows[border] = tail, head, 0
+                for scale in range(levels.shape[1]):
+                    passes[border, scale] = np.inf
+                count += 1
+            if place < link_flows.shape[1]:
+                flows[border] += link_flows[site, place]
+            for scale in range(levels.shape[1]):
+                level = max(levels[site, scale], levels[other, scale], lengths[site, place])
+                passes[border, scale] = min(passes[border, scale], level)
+    return count

@@ -1,0 +1,137 @@
+"""The branches of the basins' tree, from which the multi-density problem picks its clusters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from evoclust.arrays import NOISE, Bools, Floats, Ints
+from evoclust.kernels import kernel
+from evoclust.landscape.basins import Basins, find_basins
+from evoclust.landscape.borders import Borders
+from evoclust.landscape.linkage import join
+from evoclust.landscape.worth import appraise, fewest_sites
+from evoclust.relation import Relation
+
+_GROWTH = 1.03  # a branch that is hardly smaller than its parent is no different a cluster
+_MOST_BRIDGED = 300
+
+
+@dataclass(frozen=True)
+class Branches:
+    """Nested runs of basins, each listed before the runs inside it.
+
+    Attributes:
+        places: Each basin's place in the order in which the branches are runs.
+        starts: The first place of each branch.
+        stops: The place after its last.
+        parents: The next larger branch around it, or -1.
+        sizes: Its number of sites.
+    """
+
+    places: Ints
+    starts: Ints
+    stops: Ints
+    parents: Ints
+    sizes: Floats
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def innermost(self, chosen: Ints) -> Ints:
+        """Return those of the `chosen` branches, in rising order, that hold no other of them."""
+        next_starts = np.append(self.starts[chosen[1:]], len(self.places))[: len(chosen)]
+        return chosen[next_starts >= self.stops[chosen]]
+
+    def labels(self, separate: Ints) -> Ints:
+        """Return for each basin which of some `separate` branches holds it, or -1."""
+        changes = np.zeros(len(self.places) + 1, np.int32)
+        numbers = np.arange(1, len(separate) + 1)
+        changes[self.starts[separate]] += numbers
+        changes[self.stops[separate]] -= numbers
+        return changes.cumsum(dtype=np.int32).take(self.places) + NOISE
+
+    def worths(self, basins: Basins) -> tuple[Floats, Floats]:
+        """Return what each branch would gain and cost as a cluster."""
+        gains, costs = np.empty((2, len(self)))
+        heights = _heights(self.parents)
+        for height in range(heights.max(initial=-1) + 1):
+            layer = np.flatnonzero(heights == height)
+            gains[layer], costs[layer] = appraise(basins, self.labels(layer), len(layer))
+        return gains, costs
+
+    def best_cut(self, values: Floats) -> Ints:
+        """Return the separate branches that cover the tree with the highest sum of `values`."""
+        return np.flatnonzero(_best_cut(self.parents, values))
+
+
+def find_branches(relation: Relation, least_size: int) -> Branches:
+    """Return the branches that hold at least `least_size` entities."""
+    basins = relation.cached(find_basins)
+    tree = join(basins.terrain, basins.sizes, _bridged(relation, basins))
+    places = tree.firsts[: len(basins.sizes)]
+    stops = tree.firsts + tree.widths
+    entities = np.bincount(places[basins.basin_of[basins.terrain.site_of]] + 1).cumsum()
+
+    bands = np.append(np.log(tree.sizes) // np.log(_GROWTH), np.inf)
+    kept = bands[:-1] < bands[tree.parents]
+    kept &= tree.sizes >= fewest_sites(len(basins.terrain))
+    kept &= entities[stops] - entities[tree.firsts] >= least_size
+    nodes = np.flatnonzero(kept)
+    nodes = nodes[np.lexsort([-stops[nodes], tree.firsts[nodes]])]
+    starts, stops = tree.firsts[nodes], stops[nodes]
+    return Branches(places, starts, stops, _enclosing(starts, stops), tree.sizes[nodes])
+
+
+def _bridged(relation: Relation, basins: Basins) -> Borders:
+    """Add faint borders between unlinked parts, so that the nearest join if clusters must be few."""
+    borders = basins.borders
+    links = coo_array((np.ones(len(borders.tails), bool), borders[:2]), [len(basins.sizes)] * 2)
+    _, part_of = connected_components(links, directed=False)
+    densest_first = np.argsort(basins.terrain.levels[:, -1])
+    _, firsts = np.unique(part_of[basins.basin_of[densest_first]], return_index=True)
+    peaks = densest_first[np.sort(firsts)[:_MOST_BRIDGED]]
+    if len(peaks) < 3:
+        return borders
+    entities, ends = basins.terrain.entities[peaks], basins.basin_of[peaks]
+    lengths = relation.block(entities, entities) / basins.terrain.unit
+    tails, heads = np.nonzero(np.triu(lengths < np.inf, 1))
+    faint = 1e-100 / np.maximum(lengths[tails, heads], 1) ** 8
+    never = np.full((len(faint), borders.passes.shape[1]), np.inf, np.float32)
+    bridges = ends[tails], ends[heads], faint, never
+    return Borders(*map(np.concatenate, zip(borders, bridges, strict=True)))
+
+
+@kernel
+def _enclosing(starts: Ints, stops: Ints) -> Ints:
+    parents = np.empty(len(starts), np.int32)
+    for branch in range(len(starts)):
+        parent = branch - 1
+        while parent >= 0 and stops[parent] <= starts[branch]:
+            parent = parents[parent]
+        parents[branch] = parent
+    return parents
+
+
+@kernel
+def _heights(parents: Ints) -> Ints:
+    heights = np.zeros(len(parents) + 1, np.int32)
+    for branch in range(len(parents) - 1, -1, -1):
+        heights[parents[branch]] = max(heights[parents[branch]], heights[branch] + 1)
+    return heights[:-1]
+
+
+@kernel
+def _best_cut(parents: Ints, values: Floats) -> Bools:
+    parts = np.zeros(len(parents) + 1)  # the best sum over each branch's children
+    whole = np.zeros(len(parents), np.bool_)
+    for branch in range(len(parents) - 1, -1, -1):
+        is_leaf = branch + 1 == len(parents) or parents[branch + 1] != branch
+        whole[branch] = is_leaf or values[branch] >= parts[branch]
+        parts[parents[branch]] += values[branch] if whole[branch] else parts[branch]
+    covered = np.zeros(len(parents) + 1, np.bool_)
+    for branch, parent in enumerate(parents):
+        covered[branch] = covered[parent] or whole[branch]
+        whole[branch] = whole[branch] and not covered[parent]
+    return whole

@@ -1,0 +1,35 @@
+"""What the density problems share."""
+
+from typing import Any
+
+from evoclust.clustering import Clustering
+from evoclust.problems.base import Problem
+from evoclust.problems.constraints import Constraints
+
+
+class DensityProblem(Problem):
+    """A problem whose clusterings have noise, and may have to meet what the user knows.
+
+    Args:
+        data: Features, a matrix as `metric` says, or a `Relation`.
+        metric: As for `Relation`.
+        n_clusters: The number of clusters, or an inclusive range `(fewest, most)`.
+        min_cluster_size: The size of the smallest cluster allowed.
+        max_noise: The largest share of the entities, from 0 to 1, that may be noise.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        metric: Any = "euclidean",
+        *,
+        n_clusters: int | tuple[int, int] | None = None,
+        min_cluster_size: int | None = None,
+        max_noise: float | None = None,
+    ) -> None:
+        self.constraints = Constraints(n_clusters, min_cluster_size, max_noise)
+        super().__init__(data, metric)
+
+    def shortfall(self, clustering: Clustering) -> float:
+        """Return how far a clustering is from meeting the constraints."""
+        return self.constraints.shortfall(clustering)
