@@ -15,6 +15,8 @@ POINTS, TRUTH = make_blobs(60, centers=[[0, 0], [20, 0], [0, 20]], random_state=
 DATA = {"features": (POINTS, "euclidean"), "matrix": (pdist(POINTS), "precomputed")}
 PROBLEMS = {
     "dbscan": problems.DBSCANRCProblem,
+    "paper": problems.PaperDBSCANRCProblem,
+    "multi-density": problems.MultiDensityProblem,
     "smcr": partial(problems.SMCRProblem, n_clusters=3),
 }
 FITNESSES = CRITERIA | {"sum": 0.8 * dbcv + 0.2 * coverage, "scikit-learn": silhouette_score}

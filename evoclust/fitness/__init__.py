@@ -1,7 +1,6 @@
 """Fitness functions: pure scores of a relation and a clustering."""
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any, TypeAlias
 
 # Importing every criterion here, at once, keeps a module from hiding the object named after it.
@@ -12,6 +11,7 @@ from evoclust.fitness.dbcv import dbcv, make_dbcv
 from evoclust.fitness.density_silhouette import density_silhouette, make_density_silhouette
 from evoclust.fitness.silhouette import silhouette
 from evoclust.fitness.stress import stress
+from evoclust.fitness.valleys import valleys
 from evoclust.objective import Objective
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "n_clusters",
     "silhouette",
     "stress",
+    "valleys",
 ]
 
 FitnessLike: TypeAlias = str | Objective | Callable[..., Any]
@@ -36,6 +37,7 @@ FitnessLike: TypeAlias = str | Objective | Callable[..., Any]
 CRITERIA = {
     objective.name: objective
     for objective in (
+        valleys,
         dbcv,
         cmeans,
         silhouette,
@@ -55,9 +57,6 @@ def get_objective(fitness: FitnessLike) -> Objective:
         return fitness
     if not isinstance(fitness, str):
         return Objective(fitness)
-    if fitness == "valleys":
-        objective: Objective = import_module("evoclust.fitness.valleys").valleys
-        return objective
     if fitness not in CRITERIA:
         raise ValueError(f"unknown fitness {fitness!r}; the known ones are {', '.join(CRITERIA)}")
     return CRITERIA[fitness]

@@ -44,7 +44,8 @@ def shapes_of(space: Space, dim: float, clusters: list[Ints]) -> list[Shape]:
     describe = partial(_shape, space, dim)
     # Small clusters cost mostly Python, and large ones keep the threads busy by themselves.
     medium = [key for key in new if _SMALL_CLUSTER < len(new[key]) < LARGE_CLUSTER]
-    work = sum(len(new[key]) ** 2 for key in medium) if len(medium) > 1 else 0
+    # Threads can take over only the work beside the largest cluster.
+    work = sum(sorted(len(new[key]) ** 2 / 4 for key in medium)[:-1])
     shapes.update(zip(medium, map_threads(describe, map(new.get, medium), work), strict=True))
     shapes.update({key: describe(members) for key, members in new.items() if key not in shapes})
     with _CACHE_LOCK:
