@@ -32,7 +32,7 @@ def _score(relation: Relation, clustering: Clustering, w1: float) -> float:
     sums = np.zeros(len(sizes))
     groups = (np.flatnonzero(labels == cluster) for cluster in clusters)
     for rows, columns, block in blocks_within(relation, groups):
-        _add_pairs(block, labels[rows], labels[columns], columns.searchsorted(rows[0]), sums)
+        _add_pairs(block, labels[rows], labels[columns], int((columns == rows[0]).argmax()), sums)
     spread = 2 * (sums[clusters] / sizes[clusters] ** 2).sum() / len(clusters)
     return float(w1 * (1 - spread) + (1 - w1) * coverage)
 
@@ -42,11 +42,15 @@ def _add_pairs(
     block: Floats, row_labels: Ints, column_labels: Ints, diagonal: int, sums: Floats
 ) -> None:
     """Add each cluster's cells left of the diagonal, which starts in column `diagonal`."""
+    starts = np.zeros(len(sums) + 1, np.int64)  # the last is for noise
+    for j in range(len(column_labels) - 1, -1, -1):
+        starts[column_labels[j]] = j
     for i, label in enumerate(row_labels):
         if label != NOISE:
+            cells, owners = block[i, starts[label] : diagonal + i], column_labels[starts[label] :]
             total = 0.0
-            for j in range(diagonal + i):
-                total += block[i, j] * (1.0 if column_labels[j] == label else 0.0)
+            for j in range(len(cells)):
+                total += cells[j] * (1.0 if owners[j] == label else 0.0)
             sums[label] += total
 
 

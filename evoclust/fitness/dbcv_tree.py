@@ -75,12 +75,12 @@ def _grow(rows: Rows, cores: Floats, growth: _Growth, first: int, n_open: int) -
     targets, row, offers = rows.targets, np.empty(n_open), np.zeros(n_open, np.int64)
     joining = first
     while n_open and 0 <= joining - first < len(rows.sources):
-        _enter(queue, joining, np.inf)
+        _remove(queue, joining)
         measure(rows, joining - first, START, row[:n_open])
-        # Listing the better offers first keeps the long loop free of branches.
+        # Listing the better offers first, by an unsigned index, keeps this loop free of branches.
         core, n_offers = cores[joining], 0
         for place in range(n_open):
-            offers[n_offers] = place
+            offers[np.uint64(n_offers)] = place
             n_offers += (row[place] < bars[place]) & (core < bars[place])
         for offer in range(n_offers - 1, -1, -1):
             place = offers[offer]
@@ -88,7 +88,7 @@ def _grow(rows: Rows, cores: Floats, growth: _Growth, first: int, n_open: int) -
             if member != joining:
                 weight = max(row[place], core, cores[member])
                 parents[member], weights[member], bars[place] = joining, weight, weight * TIED
-                _enter(queue, member, weight)
+                _lower(queue, member, weight)
             if member == joining or bars[place] <= cores[member]:
                 n_open -= 1
                 open_members[place], bars[place] = open_members[n_open], bars[n_open]
@@ -103,11 +103,19 @@ def _grow(rows: Rows, cores: Floats, growth: _Growth, first: int, n_open: int) -
 
 
 @kernel
-def _enter(queue: Floats, member: int, weight: float) -> None:
+def _lower(queue: Floats, member: int, weight: float) -> None:
     node = len(queue) // 2 + member
-    while node and queue[node] != weight:
-        queue[node] = weight
-        weight = min(weight, queue[node ^ 1])
+    while node > 0:  # going all the way up is faster than a test that cannot be predicted
+        queue[node] = min(queue[node], weight)
+        node >>= 1
+
+
+@kernel
+def _remove(queue: Floats, member: int) -> None:
+    node, least = len(queue) // 2 + member, np.inf
+    while node > 0:
+        queue[node] = least
+        least = min(least, queue[node ^ 1])
         node >>= 1
 
 

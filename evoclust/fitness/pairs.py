@@ -15,11 +15,12 @@ def blocks_within(
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Yield `(rows, columns, block)`, in which each member of a group meets its whole group once.
 
-    A block may cover other pairs too: a small relation is kept whole between evaluations.
+    The rows are a run of the columns. A block may cover other pairs too, because a small relation
+    is kept whole between evaluations.
     """
     if 8 * len(relation) ** 2 <= _KEPT_BYTES:
-        everyone = np.arange(len(relation))
-        yield everyone, everyone, relation.cached(_whole)
+        order, matrix = relation.cached(_whole)
+        yield order, order, matrix
         return
     for group in groups:
         for rows, block in relation.blocks(group, group):
@@ -31,9 +32,11 @@ def far(largest: float) -> float:
     return 2 * largest or 1.0
 
 
-def _whole(relation: Relation) -> Floats:
-    block = relation.block(slice(None), slice(None))
-    return _scale(block, _ceiling_of(relation, [block]))
+def _whole(relation: Relation) -> tuple[Ints, Floats]:
+    """Return the matrix in single-linkage order, in which clusters tend to be runs."""
+    order = relation.density_tree(0).order.astype(int)
+    block = relation.block(order, order)
+    return order, _scale(block, _ceiling_of(relation, [block]))
 
 
 def _ceiling(relation: Relation) -> float:

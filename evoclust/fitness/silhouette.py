@@ -32,11 +32,10 @@ def _score(relation: Relation, clustering: Clustering) -> float:
     labels, sizes = clustering.labels, clustering.sizes
     own, nearest = np.zeros(len(labels)), np.full(len(labels), np.inf)
     clustered = np.flatnonzero(labels != NOISE)
-    by_cluster = clustered[labels[clustered].argsort(kind="stable")]
     places = None
     for rows, columns, block in blocks_within(relation, [clustered]):
         if places is None:
-            places = columns.searchsorted(by_cluster)
+            places = labels[columns].argsort(kind="stable")[-len(clustered) :]  # noise sorts first
         _compare(block, rows, places, labels, sizes, own, nearest)
     return mean_width(own, nearest, labels, sizes)
 
