@@ -54,8 +54,6 @@ def test_each_sample_reads_as_the_reference_matrix(sample):
         expected[expected > 0.05] = np.inf
     if sample.startswith("fastani"):
         expected[expected == D.max()] = np.inf
-    if sample == "fastani.matrix":  # without a diagonal, the closest pair is at distance 0
-        expected = np.maximum(expected - D[D > 0].min(), 0)
     scale = 1000 if sample.startswith("snp") else 100 if sample.startswith("fastani") else 1
     assert len(names) == (10 if "cutoff" in sample else 12)
     np.testing.assert_allclose(found / scale, expected, atol=1e-9)
@@ -241,7 +239,8 @@ def test_options_settle_what_was_refused(load):
     assert load('id,x\na,"1,200"\nb,"3,400"\n', decimal=",").relation.features[0, 0] == 1.2
     assert load(TABLE.replace("a", "é").encode("utf-16"), encoding="utf-16").ids[0] == "é"
     assert load(TABLE.replace(",", ":"), separator=":").relation.features.tolist() == FEATURES
-    np.testing.assert_allclose(distances(load(SIMILAR.to_csv(), kind="similarity"))[0, 5], 0.08)
+    np.testing.assert_allclose(distances(load(SIMILAR.to_csv(), kind="similarity")), D)
+    np.testing.assert_allclose(distances(load(pair_list(SIMILAR), kind="similarity"), NAMES), D)
 
 
 def test_choosing_columns(load):

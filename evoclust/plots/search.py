@@ -12,7 +12,7 @@ from evoclust.clustering import Clustering
 from evoclust.evolution import Result
 from evoclust.fitness import get_objective
 from evoclust.plots import style
-from evoclust.problems.dbscan_rc import dbscan
+from evoclust.problems import DBSCANRCProblem
 from evoclust.relation import Relation
 
 _CHOSEN: dict[str, Any] = {"marker": "*", "s": 180, "c": "crimson", "edgecolors": "white"}
@@ -80,13 +80,13 @@ def plot_landscape(estimator: Any, data: Any, *, unit: float = 1, ax: Axes | Non
     best: Clustering = estimator.result_.best
     fitness = estimator.fitness or next(iter(best.scores))
     objective = get_objective(fitness[0] if isinstance(fitness, list | tuple) else fitness)
-    ladder = _ladder(len(relation), estimator.min_samples_ - 1)
+    ladder = _ladder(DBSCANRCProblem(relation), estimator.min_samples_ - 1)
     radii = _radii(relation, ladder, estimator.eps_)
 
     scores = np.full((len(ladder), len(radii)), np.nan)
     known: dict[bytes, float] = {}
     for row, column in np.ndindex(scores.shape):
-        clustering = dbscan(relation, float(radii[column]), ladder[row])
+        clustering = _OneSetting(relation, ladder[row], radii[column]).decode(bytearray())
         if clustering.n_clusters:
             if clustering.digest not in known:
                 known[clustering.digest] = objective(relation, clustering)
@@ -102,9 +102,21 @@ def plot_landscape(estimator: Any, data: Any, *, unit: float = 1, ax: Axes | Non
     return ax
 
 
-def _ladder(size: int, chosen: int) -> list[int]:
-    steps = np.geomspace(1, max(1, min(size // 2, 48)), 7).round().astype(int)
-    return sorted({*steps.tolist(), int(chosen)})
+class _OneSetting(DBSCANRCProblem):
+    """Decodes every genome to DBSCAN's clustering at one setting."""
+
+    def __init__(self, relation: Relation, min_pts: int, radius: Any) -> None:
+        super().__init__(relation)
+        self._setting = min_pts, float(radius)
+
+    def settings(self, genome: bytearray) -> tuple[int, float]:
+        return self._setting
+
+
+def _ladder(problem: DBSCANRCProblem, chosen: int) -> list[int]:
+    """Return the MinPts values that a search tries, whose trees are likely to be cached."""
+    genomes = np.random.default_rng(0).integers(0, 2, (100, problem.n_bits), np.uint8)
+    return sorted({int(chosen), *(problem.settings(bytearray(bits))[0] for bits in genomes)})
 
 
 def _radii(relation: Relation, ladder: list[int], chosen: float) -> Floats:

@@ -33,7 +33,7 @@ def from_square(job: Job, values: Floats, names: Sequence[str] | None, layout: s
 
     kind, reason = _kind(job, values, values.diagonal())
     blank = np.flatnonzero(np.isnan(values.diagonal()))
-    values[blank, blank] = 0 if kind == "distance" else np.inf
+    values[blank, blank] = _own_value(kind, values, values.diagonal())
     if absent:
         values[np.isnan(values)] = np.inf if kind == "distance" else -np.inf
     return _reading(job, values, names, layout, kind, reason)
@@ -78,9 +78,24 @@ def from_pairs(
 
     diagonal = np.full(size, np.nan)
     diagonal[rows[~apart]] = values[~apart]
-    both_ways = (np.r_[rows, columns[apart]], np.r_[columns, rows[apart]])
-    graph = csr_array((np.r_[values, values[apart]], both_ways), shape=(size, size))
-    return _reading(job, graph, named, layout, *_kind(job, graph, diagonal))
+    first, second, values, each = rows[apart], columns[apart], values[apart], np.arange(size)
+    places = (np.r_[first, second, each], np.r_[second, first, each])
+    graph = csr_array((np.r_[values, values, diagonal], places), shape=(size, size))
+    kind, reason = _kind(job, graph, diagonal)
+    graph.data[np.isnan(graph.data)] = _own_value(kind, values, diagonal)
+    return _reading(job, graph, named, layout, kind, reason)
+
+
+def _own_value(kind: str, cells: Floats, diagonal: Floats) -> float:
+    """Return the value of an entity with itself, for where the file gives none."""
+    if kind == "distance":
+        return 0
+    if np.isnan(diagonal).all():
+        largest = cells.max(initial=0, where=np.isfinite(cells))
+        for ceiling in (1, 100):  # a share or a percentage
+            if 0.9 * ceiling <= largest <= ceiling:
+                return ceiling
+    return np.inf  # which `_reading` lowers to the largest similarity
 
 
 def _combine(one: Floats, other: Floats) -> tuple[Floats, Floats]:
