@@ -44,10 +44,10 @@ def test_the_map_of_a_matrix_keeps_its_distances_and_marks_noise(ax):
 
 
 def test_the_matrix_is_ordered_by_cluster_with_noise_last(ax):
-    order = [1, 4, 5, 8, 10, 0, 3, 6, 7, 11, 2, 9]
-    np.testing.assert_allclose(
-        plot_matrix(POINTS, LABELS, ax=ax).images[0].get_array(), D[order][:, order]
-    )
+    plot_matrix(Relation(POINTS, names=range(12)), LABELS, ax=ax)
+    order = [int(name.get_text()) for name in ax.get_yticklabels()]
+    assert LABELS[order].tolist() == [0] * 5 + [1] * 5 + [-1] * 2
+    np.testing.assert_allclose(ax.images[0].get_array(), D[order][:, order])
 
 
 def test_a_large_sparse_graph_shows_its_two_parts(ax):

@@ -27,13 +27,17 @@ def plot_matrix(
     """
     relation, ax = Relation.of(data, metric), style.axes_or_new(ax)
     labels = style.checked_labels(relation, labels)
-    order = np.argsort(np.where(labels == NOISE, labels.max() + 1, labels), kind="stable")
+    ranks = np.where(labels == NOISE, labels.max() + 1, labels)
+    order = np.argsort(ranks, kind="stable")
     size = min(len(order), _MOST_ROWS)
     shown = order[np.arange(size) * len(order) // size]
     distances = relation.block(shown, shown)
     title = style.caption("Distances by cluster", size, len(order))
     if size < len(order) and np.isinf(distances).mean() > 0.9:
         distances, title = _closest_pairs(relation, order, size // 2), "Close pairs by cluster"
+    elif size > 2:
+        tidy = np.lexsort((_places_in_dendrogram(distances), ranks[shown]))
+        shown, distances = shown[tidy], distances[np.ix_(tidy, tidy)]
 
     palette = colormaps["viridis"].with_extremes(bad="white")
     image = ax.imshow(distances * unit, palette, extent=(0, size, size, 0), interpolation="nearest")
@@ -46,6 +50,15 @@ def plot_matrix(
         names = [style.short(relation.names[entity]) for entity in shown]
         ax.set_yticks(np.arange(size) + 0.5, names, fontsize=min(8, 220 / size), parse_math=False)
     return ax
+
+
+def _places_in_dendrogram(distances: Floats) -> Ints:
+    """Rank alike entities next to each other, which shows any groups inside a cluster."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    pairs = distances[np.triu_indices(len(distances), 1)]
+    capped = np.minimum(pairs, 2 * pairs.max(initial=0, where=pairs < np.inf) or 1)
+    return np.argsort(leaves_list(linkage(capped, "average")))
 
 
 def _closest_pairs(relation: Relation, order: Ints, size: int) -> Floats:

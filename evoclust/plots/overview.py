@@ -46,5 +46,5 @@ def plot_overview(
     for place, draw in enumerate(panels, 1):
         draw(ax=figure.add_subplot(rows, columns, place))
     clusters = f"{best.n_clusters} cluster{'s' * (best.n_clusters != 1)}"
-    figure.suptitle(f"{len(relation):,} entities, {clusters}, {best.noise_share:.0%} noise")
+    figure.suptitle(f"{len(relation):,} entities, {clusters}, {best.noise_share:.1%} noise")
     return figure
