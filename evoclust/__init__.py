@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from evoclust.clustering import Clustering as Clustering
     from evoclust.distributed import scoop_pool as scoop_pool
-    from evoclust.estimators.density import DBSCANRC as DBSCANRC
-    from evoclust.estimators.density import MultiDensityRC as MultiDensityRC
+    from evoclust.estimators.dbscan_rc import DBSCANRC as DBSCANRC
+    from evoclust.estimators.multi_density import MultiDensityRC as MultiDensityRC
     from evoclust.estimators.smcr import SMCR as SMCR
     from evoclust.evolution import Result as Result
     from evoclust.evolution import evolve as evolve
     from evoclust.fitness.dbcv_report import dbcv as dbcv
     from evoclust.fitness.dbcv_report import dbcv_report as dbcv_report
+    from evoclust.islands import evolve_islands as evolve_islands
+    from evoclust.islands import evolve_many as evolve_many
     from evoclust.objective import Objective as Objective
     from evoclust.problems import Problem as Problem
     from evoclust.readers import read as read
@@ -22,8 +24,8 @@ if TYPE_CHECKING:
 # Names load on first use, so that `evoclust --help` does not wait for numba and scikit-learn.
 _HOMES = {
     "Clustering": "clustering",
-    "DBSCANRC": "estimators.density",
-    "MultiDensityRC": "estimators.density",
+    "DBSCANRC": "estimators.dbscan_rc",
+    "MultiDensityRC": "estimators.multi_density",
     "Objective": "objective",
     "Problem": "problems",
     "Relation": "relation",
@@ -32,6 +34,8 @@ _HOMES = {
     "dbcv": "fitness.dbcv_report",
     "dbcv_report": "fitness.dbcv_report",
     "evolve": "evolution",
+    "evolve_islands": "islands",
+    "evolve_many": "islands",
     "make_toolbox": "toolbox",
     "read": "readers",
     "scoop_pool": "distributed",

@@ -30,7 +30,9 @@ class DBSCANRCProblem(DensityProblem):
         """Return DBSCAN's clustering, with scikit-learn's `eps` and `min_samples` as parameters."""
         min_pts, radius = self.settings(genome)
         tree = self.relation.density_tree(min_pts)
-        labels = renumber(_cut(tree.order, tree.joins, tree.anchor, tree.reach, radius), len(tree.core))
+        labels = renumber(
+            _cut(tree.order, tree.joins, tree.anchor, tree.reach, radius), len(tree.core)
+        )
         return Clustering(labels, parameters={"eps": radius, "min_samples": min_pts + 1})
 
     def settings(self, genome: bytearray) -> tuple[int, float]:

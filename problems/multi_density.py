@@ -1,17 +1,17 @@
 """Clusters of different densities: evolve which branches of the density landscape are clusters."""
 
 import random
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Floats, Ints
+from evoclust.arrays import NOISE, Ints
 from evoclust.clustering import Clustering
+from evoclust.landscape.atlas import Atlas
+from evoclust.landscape.branches import Branches, find_branches
 from evoclust.landscape.outliers import Outliers, measure_remoteness
 from evoclust.operators.bits import flip_bits, to_integer
 from evoclust.operators.labels import renumber
-from evoclust.problems.branches import Branches, find_branches
 from evoclust.problems.density import DensityProblem
 
 # What the outlier gene multiplies the landscape's own limit by. In a Gray code the two ends are
@@ -34,20 +34,22 @@ class MultiDensityProblem(DensityProblem):
 
     def decode(self, genome: bytearray) -> Clustering:
         """Return the genome's clusters, with the `outlier_ratio` beyond which entities are noise."""
-        cluster_of, (_, excess, limit) = self.territories(genome)
+        cluster_of, (_, excess, limit) = self._territories(genome)
         labels = np.where(excess <= limit, cluster_of, NOISE)
         site_of = self.relation.cached(measure_remoteness).basins.terrain.site_of
         labels = renumber(labels.take(site_of), len(labels))
         return Clustering(labels, parameters={"outlier_ratio": float(np.exp(limit))})
 
-    def territories(self, genome: bytearray) -> tuple[Ints, Outliers]:
+    def atlas(self, genome: bytearray) -> Atlas:
+        """Return what scores the outliers of a genome's clustering, and places new entities."""
+        measured = self.relation.cached(measure_remoteness)
+        return Atlas.of(measured, *self._territories(genome), self.decode(genome).labels)
+
+    def _territories(self, genome: bytearray) -> tuple[Ints, Outliers]:
         """Return each site's cluster before any becomes noise, and which of them do."""
         remoteness = self.relation.cached(measure_remoteness)
         basins, seeds = remoteness.basins, self._seeds(genome)
-        if len(seeds):
-            labels = basins.spread(self._branches.labels(seeds))
-        else:
-            labels = np.zeros(len(basins.sizes), np.int32)
+        labels = self._branches.territories(seeds)
         outliers = remoteness.outliers(labels, max(1, len(seeds)))
         limit = outliers.limit * _OUTLIER_FACTORS[to_integer(genome[-_OUTLIER_BITS:], gray=True)]
         if self.constraints.max_noise is not None:
@@ -107,43 +109,25 @@ class MultiDensityProblem(DensityProblem):
 
     @cached_property
     def _branches(self) -> Branches:
-        return find_branches(self.relation, self.constraints.min_cluster_size or 1)
-
-    @cached_property
-    def _worths(self) -> tuple[Floats, Floats]:
-        return self._branches.worths(self.relation.cached(measure_remoteness).basins)
+        return self.relation.cached(find_branches, self.constraints.min_cluster_size or 1)
 
     @cached_property
     def _promise(self) -> list[float]:
         """Cumulative odds of trying each branch as a new cluster."""
-        odds: list[float] = np.cumsum(self._worths[0] + 1e-9).tolist()
+        odds: list[float] = np.cumsum(self._branches.worths.gains + 1e-9).tolist()
         return odds
 
     @cached_property
     def _starts(self) -> list[Ints]:
-        gains, costs = self._worths
-        return [self._cut(gains - strictness * costs) for strictness in (1, 1, 0.5, 2)] + [
-            self._cut(gains - costs, losers=False)
-        ]
-
-    def _cut(self, values: Floats, losers: bool = True) -> Ints:
-        """Return the best cut, with a bonus per cluster that makes their number an allowed one."""
-
-        def cut(bonus: float) -> Ints:
-            seeds = self._branches.best_cut(values + bonus if losers else np.maximum(values + bonus, 0))
-            return seeds if losers else seeds[values[seeds] + bonus > 0]
-
         if self.constraints.n_clusters is None:
-            return cut(0)
-        return _bisect(cut, *self.constraints.cluster_range)
-
-
-def _bisect(cut: Callable[[float], Ints], fewest: int, most: int) -> Ints:
-    low, high = -2.0, 2.0
-    for _ in range(30):
-        bonus = (low + high) / 2
-        seeds = cut(bonus)
-        if fewest <= len(seeds) <= most:
-            break
-        low, high = (bonus, high) if len(seeds) < fewest else (low, bonus)
-    return seeds
+            return [*self._branches.cuts(), np.empty(0, int)]
+        # Bisect for the bonus per cluster at which the cuts have an allowed number of them.
+        fewest, most = self.constraints.cluster_range
+        low, high = -2.0, 2.0
+        for _ in range(25):
+            bonus = (low + high) / 2
+            cuts = self._branches.cuts(bonus)
+            if fewest <= len(cuts[0]) <= most:
+                break
+            low, high = (bonus, high) if len(cuts[0]) < fewest else (low, bonus)
+        return cuts

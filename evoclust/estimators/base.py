@@ -10,8 +10,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from evoclust.clustering import Clustering
-from evoclust.evolution import evolve
+from evoclust.evolution import Result, evolve
 from evoclust.problems import Problem
 from evoclust.relation import Relation
 from evoclust.toolbox import make_toolbox
@@ -44,7 +43,7 @@ class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
                 checkpoint=self.checkpoint,
                 **self._search_options(),
             )
-        self._adopt(problem, result.best)
+        self._adopt(problem, result)
         self.result_ = result
         self.front_ = result.front
         self.labels_ = result.best.labels.astype(np.intp)
@@ -56,7 +55,7 @@ class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Build what is searched."""
 
     @abstractmethod
-    def _adopt(self, problem: Any, best: Clustering) -> None:
+    def _adopt(self, problem: Any, result: Result) -> None:
         """Set the fitted attributes that are the subclass's own."""
 
     def _search_options(self) -> dict[str, Any]:

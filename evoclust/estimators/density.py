@@ -1,18 +1,22 @@
-"""The estimators that find clusters and outliers from density."""
+"""What the estimators that find clusters and outliers from density share."""
 
+from abc import abstractmethod
+from copy import copy
 from os import PathLike
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
-from evoclust.clustering import Clustering
+from evoclust.arrays import Ints
 from evoclust.estimators.base import EvolutionaryClusterer
-from evoclust.problems import DBSCANRCProblem
+from evoclust.evolution import Result
+from evoclust.problems.density import DensityProblem
 from evoclust.relation import Relation
 
 
-class DBSCANRC(EvolutionaryClusterer):
-    """DBSCAN with an evolved radius and MinPts."""
+class DensityClusterer(EvolutionaryClusterer):
+    """Adds constraints, outlier scores and `predict` to a search."""
 
     def __init__(
         self,
@@ -22,8 +26,8 @@ class DBSCANRC(EvolutionaryClusterer):
         n_clusters: int | tuple[int, int] | None = None,
         min_cluster_size: int | None = None,
         max_noise: float | None = None,
-        population_size: int = 50,
-        generations: int = 50,
+        population_size: int = 20,
+        generations: int = 8,
         random_state: Any = None,
         n_workers: int | None = None,
         checkpoint: str | PathLike[str] | None = None,
@@ -39,26 +43,33 @@ class DBSCANRC(EvolutionaryClusterer):
         self.n_workers = n_workers
         self.checkpoint = checkpoint
 
-    @classmethod
-    def paper(cls, **parameters: Any) -> Self:
-        """Return the estimator with the paper's encoding and fitness."""
-        return cls(**parameters)
+    def predict(self, X: Any) -> Ints:
+        """Return the cluster of each new entity, or -1; the clusters themselves do not change.
 
-    def _problem(self, relation: Relation) -> DBSCANRCProblem:
-        return DBSCANRCProblem(
+        Args:
+            X: New features. After a fit to a matrix, a row for each new entity with its distance
+                or similarity to each fitted one; a DataFrame's columns are matched by name.
+        """
+        check_is_fitted(self)
+        return self._assign(self._checked(X, reset=False)).astype(np.intp)
+
+    @property
+    @abstractmethod
+    def _problem_type(self) -> type[DensityProblem]:
+        """The class of what is searched."""
+
+    @abstractmethod
+    def _assign(self, new: Any) -> Ints:
+        """Label new entities."""
+
+    def _problem(self, relation: Relation) -> DensityProblem:
+        return self._problem_type(
             relation,
             n_clusters=self.n_clusters,
             min_cluster_size=self.min_cluster_size,
             max_noise=self.max_noise,
         )
 
-    def _adopt(self, problem: DBSCANRCProblem, best: Clustering) -> None:
-        problem.constraints.require(best)
-        self.eps_ = best.parameters["eps"]
-        self.min_samples_ = best.parameters["min_samples"]
-        self.outlier_scores_ = np.asarray(
-            problem.relation.density_tree(int(self.min_samples_) - 1).core
-        )
-
-
-MultiDensityRC = DBSCANRC
+    def _adopt(self, problem: Any, result: Result) -> None:
+        problem.constraints.require(result.best)
+        self._known = copy(problem.relation)  # a copy shares the data and drops the caches

@@ -3,8 +3,8 @@
 from os import PathLike
 from typing import Any, Self
 
-from evoclust.clustering import Clustering
 from evoclust.estimators.base import EvolutionaryClusterer
+from evoclust.evolution import Result
 from evoclust.fitness.stress import stress
 from evoclust.problems.smcr import SMCRProblem
 from evoclust.problems.smcr_paper import PaperSMCRProblem
@@ -90,7 +90,8 @@ class SMCR(EvolutionaryClusterer):
         # Only the default fitness has a known scale on which to call a change negligible.
         return {} if self.literal or self.fitness is not None else {"tolerance": 2e-5}
 
-    def _adopt(self, problem: PaperSMCRProblem, best: Clustering) -> None:
+    def _adopt(self, problem: PaperSMCRProblem, result: Result) -> None:
+        best = result.best
         if self.min_cluster_size is not None:
             problem.constraints.require(best)
         self.embedding_ = best.embedding

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from evoclust.arrays import NOISE, Floats, Ints
 from evoclust.kernels import kernel, map_ranges, summing_kernel
-from evoclust.landscape.borders import MIDDLE, Borders, find_borders, link_flows
+from evoclust.landscape.borders import Borders, find_borders, link_flows
 from evoclust.landscape.linkage import join, root_of
 from evoclust.landscape.terrain import Terrain, survey
 from evoclust.relation import Relation
@@ -30,6 +30,7 @@ class Basins:
         basin_of: The basin of each site.
         sizes: The number of sites in each basin.
         masses: The sum over each basin's sites of the square root of the flow through the site.
+        growths: A row for each doubling of the scale: the sum of the rise in the sites' levels.
         borders: Where basins touch.
     """
 
@@ -37,21 +38,23 @@ class Basins:
     basin_of: Ints
     sizes: Ints
     masses: Floats
+    growths: Floats
     borders: Borders
 
     def spread(self, labels: Ints) -> Ints:
         """Give each basin labelled -1 the label that reaches it over the densest ground, if any."""
-        return _flood(labels.astype(np.int32), np.arange(len(labels), dtype=np.int32), *self._ridges)
+        return _flood(
+            labels.astype(np.int32), np.arange(len(labels), dtype=np.int32), *self._ridges
+        )
 
     @cached_property
     def _ridges(self) -> tuple[Ints, Ints]:
         """The spanning tree of the lowest passes, lowest first."""
         tails, heads, flows, passes = self.borders
-        # Passes tie, as one site sets many. Ranks keep clear of 0, which SciPy reads as no edge.
-        ranks = np.empty(len(tails))
-        ranks[np.lexsort([-flows, passes[:, MIDDLE]])] = 1 + np.arange(len(tails))
-        tree = minimum_spanning_tree(coo_array((ranks, (tails, heads)), [len(self.sizes)] * 2))
-        tree = tree.tocoo()
+        # Heights keep clear of 0, which SciPy reads as no edge, and more flow breaks their ties.
+        heights = passes - (passes.min(initial=0) - 1.0) - 1e-10 * np.log(flows + 1e-60)
+        graph = coo_array((heights, (tails, heads)), shape=[len(self.sizes)] * 2)
+        tree = minimum_spanning_tree(graph).tocoo()
         rising = np.argsort(tree.data)
         return tree.row[rising].astype(np.int32), tree.col[rising].astype(np.int32)
 
@@ -66,10 +69,13 @@ def find_basins(relation: Relation) -> Basins:
     basin_of = _smoothed(terrain, flows, rough)
 
     targets = terrain.neighbours[:, : flows.shape[1]]
-    through = flows.sum(axis=1, dtype=float) + np.bincount(targets.ravel(), flows.ravel(), len(flows))
+    through = flows.sum(axis=1, dtype=float) + np.bincount(
+        targets.ravel(), flows.ravel(), len(flows)
+    )
     masses = np.bincount(basin_of, np.sqrt(through))
+    growths = np.array([np.bincount(basin_of, rise) for rise in np.diff(terrain.levels, axis=0)])
     borders = find_borders(terrain, flows, basin_of)
-    return Basins(terrain, basin_of, np.bincount(basin_of), masses, borders)
+    return Basins(terrain, basin_of, np.bincount(basin_of), masses, growths, borders)
 
 
 def _smoothed(terrain: Terrain, flows: Floats, basin_of: Ints) -> Ints:

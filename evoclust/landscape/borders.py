@@ -8,9 +8,6 @@ from evoclust.arrays import Floats, Ints
 from evoclust.kernels import kernel, map_ranges
 from evoclust.landscape.terrain import Terrain
 
-MIDDLE = 1
-"""The place in `SCALES` of the density that flows and floods go by."""
-
 _FLOW_LINKS = 16
 _STEEPEST = 10.0
 
@@ -22,7 +19,8 @@ class Borders(NamedTuple):
         tails: The group that the links leave.
         heads: The group that they lead to.
         flows: The flow along them.
-        passes: For each scale, the lowest level at which one of them can be crossed.
+        passes: The lowest level at which one of them can be crossed: its length, or the finest
+            level of one of its ends if that is higher.
     """
 
     tails: Ints
@@ -39,7 +37,7 @@ def flow_at(terrain: Terrain, level: Floats) -> Floats:
 
 def link_flows(terrain: Terrain) -> Floats:
     """Return the flow from each site to its nearest neighbours, set by each link's sparsest point."""
-    lengths, level = terrain.lengths, terrain.levels[:, MIDDLE].copy()
+    lengths, level = terrain.lengths, terrain.levels[1]
     width = min(_FLOW_LINKS, lengths.shape[1])
     flows = np.empty((len(terrain), width), np.float32)
 
@@ -60,7 +58,7 @@ def find_borders(terrain: Terrain, flows: Floats, group_of: Ints) -> Borders:
     """Return the borders between the groups of sites, given `link_flows`."""
     sites = np.sort(group_of.astype(np.int64) << 32 | np.arange(len(group_of))).astype(np.int32)
     starts = np.concatenate([[0], np.cumsum(np.bincount(group_of))])
-    links = terrain.neighbours, terrain.lengths, terrain.levels, flows
+    links = terrain.neighbours, terrain.lengths, terrain.levels[0], flows
 
     def of_groups(first: int, last: int) -> tuple[Ints, Ints, Floats, Floats]:
         some = sites[starts[first] : starts[last]]
@@ -69,7 +67,7 @@ def find_borders(terrain: Terrain, flows: Floats, group_of: Ints) -> Borders:
             np.empty(most, np.int32),
             np.empty(most, np.int32),
             np.empty(most),
-            np.empty((most, terrain.levels.shape[1]), np.float32),
+            np.empty(most, np.float32),
         )
         count = _sum_links(some, group_of, *links, np.full(len(starts), -1, np.int32), *found)
         return Borders(*(column[:count].copy() for column in found))
@@ -104,13 +102,10 @@ def _sum_links(
             border = newest[head]
             if border < 0 or tails[border] != tail:
                 border = newest[head] = count
-                tails[border], heads[border], flows[border] = tail, head, 0
-                for scale in range(levels.shape[1]):
-                    passes[border, scale] = np.inf
+                tails[border], heads[border], flows[border], passes[border] = tail, head, 0, np.inf
                 count += 1
             if place < link_flows.shape[1]:
                 flows[border] += link_flows[site, place]
-            for scale in range(levels.shape[1]):
-                level = max(levels[site, scale], levels[other, scale], lengths[site, place])
-                passes[border, scale] = min(passes[border, scale], level)
+            level = max(levels[site], levels[other], lengths[site, place])
+            passes[border] = min(passes[border], level)
     return count

@@ -6,7 +6,7 @@ import numpy as np
 
 from evoclust.arrays import Floats, Ints
 from evoclust.kernels import kernel
-from evoclust.landscape.borders import MIDDLE, Borders, flow_at
+from evoclust.landscape.borders import Borders, flow_at
 from evoclust.landscape.terrain import Terrain
 
 _TRACE = 1e-4
@@ -31,7 +31,7 @@ class Tree(NamedTuple):
 def join(terrain: Terrain, sizes: Ints, borders: Borders) -> Tree:
     """Return the tree of groups with these sizes and borders."""
     # A trace of flow over each pass joins the groups that only longer links connect.
-    passes = borders.passes[:, MIDDLE].astype(float)
+    passes = borders.passes.astype(float)
     flows = borders.flows + _TRACE * flow_at(terrain, passes) * (passes < np.inf)
     owners = np.concatenate([borders.tails, borders.heads])
     others = np.concatenate([borders.heads, borders.tails])

@@ -8,10 +8,10 @@ import numpy as np
 from evoclust.arrays import Floats, Ints
 from evoclust.kernels import kernel
 from evoclust.landscape.basins import Basins, find_basins
-from evoclust.landscape.terrain import NEAREST
 from evoclust.relation import Relation
 
-U = dict(window=0.875, kappa=1.4)
+U = dict(window=0.875, kappa=1.4, near=4, lo=3, hi=6, mix=0.5, least=0.0, back=0.0)
+WITNESSES = 4
 _STEPS = 8  # limits tried per window
 _BINS = 32 * _STEPS
 
@@ -20,7 +20,7 @@ class Outliers(NamedTuple):
     """How far the sites stand out from their clusters, on a logarithmic scale.
 
     Attributes:
-        norms: The median remoteness in each cluster.
+        norms: The median remoteness in each cluster, and last that of the label -1.
         excess: How much more remote than its cluster's median each site is.
         limit: The excess beyond which a site is noise.
     """
@@ -53,14 +53,14 @@ class Remoteness:
         norms = np.full(count + 1, -np.inf, np.float32)
         _medians(self.rising, self.values, cluster_of, np.append(halves, -1), norms)
         excess = self.values - norms.take(cluster_of)
-        return Outliers(norms[:-1], excess, _limit(excess, self.basins.terrain.dimension))
+        return Outliers(norms, excess, _limit(excess, self.basins.terrain.dimension))
 
 
 def measure_remoteness(relation: Relation) -> Remoteness:
     """Return the remoteness of a relation's sites."""
     basins = relation.cached(find_basins)
     terrain = basins.terrain
-    spacings = terrain.mean_length(3, 6)
+    spacings = terrain.mean_length(U['lo'], U['hi'])
     values = remoteness(spacings, terrain.neighbours, terrain.lengths)
     return Remoteness(basins, spacings, values, np.argsort(values).astype(np.int32))
 
@@ -70,7 +70,7 @@ def remoteness(spacings: Floats, neighbours: Ints, lengths: Floats) -> Floats:
 
     The edge of a cluster has few close neighbours, but is still reached from dense ground.
     """
-    near = slice(min(NEAREST, max(1, len(spacings) // 4)))
+    near = slice(min(U['near'], max(1, len(spacings) // 4)))
     means: Floats = np.maximum(spacings[neighbours[:, near]], lengths[:, near]).mean(axis=1)
     return means
 
@@ -82,7 +82,7 @@ def _limit(excess: Floats, dimension: float) -> float:
     """
     inward = np.minimum(excess, 0)
     spread = 1e-3 - 2 * float(inward.mean())
-    step = U["window"] * np.sqrt(spread / np.sqrt(dimension)) / _STEPS
+    step = U["window"] * spread ** U['mix'] * (0.25 / np.sqrt(dimension)) ** (1 - U['mix']) * 2 / _STEPS
     counts = np.zeros(_BINS + 1, np.int64)
     _count(excess, np.float32(1 / step), counts)
     beyond = counts[::-1].cumsum()[::-1][1:]  # beyond[j] counts excesses over j steps
@@ -98,7 +98,9 @@ def _count(excess: Floats, scale: float, counts: Ints) -> None:
 
 
 @kernel
-def _medians(rising: Ints, values: Floats, cluster_of: Ints, to_skip: Floats, norms: Floats) -> None:
+def _medians(
+    rising: Ints, values: Floats, cluster_of: Ints, to_skip: Floats, norms: Floats
+) -> None:
     for site in rising:
         cluster = cluster_of[site]
         if to_skip[cluster] == 0:

@@ -12,9 +12,6 @@ from evoclust.relation import Relation
 SCALES = np.array([4, 8, 16, 32])
 """The neighbourhood sizes at which density is measured."""
 
-NEAREST = 4
-"""How many neighbours decide a site's remoteness."""
-
 _MOST_DIMENSIONS = 10.0
 _FAR = np.log(100)  # infinity counts as this much beyond the longest finite link
 _NEAR = np.log(1e-4)  # and zero as this much below the shortest positive one
@@ -29,10 +26,11 @@ class Terrain:
         entities: One entity of each site.
         neighbours: The nearest sites of each site; a list that runs out ends in the site itself.
         lengths: The log distance to each of them.
-        levels: For each of `SCALES`, the log distance within which a site has that many
+        levels: A row for each of `SCALES`: the log distance within which each site has that many
             neighbours. A low level is a high density.
         dimension: The data's intrinsic dimension.
         unit: The distance whose logarithm is 0.
+        crowding: What was taken off each site's lengths for the repeats around it.
     """
 
     site_of: Ints
@@ -42,6 +40,7 @@ class Terrain:
     levels: Floats
     dimension: float
     unit: float
+    crowding: Floats
 
     def __len__(self) -> int:
         return len(self.entities)
@@ -64,13 +63,15 @@ def survey(relation: Relation) -> Terrain:
     # In d dimensions, four times the neighbours lie 4^(1/d) times as far (Levina and Bickel).
     growth = max(float(np.median(lengths[:, ranks[2] - 1] - lengths[:, ranks[0] - 1])), 1e-3)
     dimension = float(np.clip(np.log(ranks[2] / ranks[0]) / growth, 1, _MOST_DIMENSIONS))
+    crowding: Floats = np.zeros(len(lengths), np.float32)
     if len(lengths) < len(site_of):
-        lengths -= _crowding(site_of, neighbours)[:, None] / dimension
+        crowding = _crowding(site_of, neighbours) / dimension
+        lengths -= crowding[:, None]
     entities = np.empty(len(lengths), np.int32)
     entities[site_of] = np.arange(len(site_of))
-    levels = np.take(lengths, ranks - 1, axis=1)
+    levels = np.ascontiguousarray(lengths[:, ranks - 1].T)
     neighbours = np.array(neighbours, np.int32, order="C")
-    return Terrain(site_of, entities, neighbours, lengths, levels, dimension, unit)
+    return Terrain(site_of, entities, neighbours, lengths, levels, dimension, unit, crowding)
 
 
 def _widest_local(count: int) -> int:

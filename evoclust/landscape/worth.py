@@ -9,11 +9,9 @@ from evoclust.kernels import kernel
 from evoclust.landscape.basins import Basins
 from evoclust.landscape.terrain import SCALES
 
-# The log odds that a cluster is real, fitted to labelled and generated data.
-T = dict(base=8.0, leak=2.1, thin=14.0, depth=1.5, cost=0.23, iso=0.83, big=3000.0)
+T = dict(base=7.0, leak=2.0, thin=15.0, cost=0.1, iso=0.82, big=3000.0, each=16.0, cap=0.15, margin=0.1)
 
 _DEEPEST = 3.0  # a gap of twenty times the spacing is as good as an infinite one
-_WEIGHT_OF_SCALE = np.sqrt(SCALES / 16)  # a density from k neighbours is good to 1 / sqrt(k)
 
 
 class Worth(NamedTuple):
@@ -23,38 +21,25 @@ class Worth(NamedTuple):
     costs: Floats
 
 
-class Relief(NamedTuple):
-    """What is measured of each cluster.
-
-    Attributes:
-        sizes: Its number of sites.
-        leaks: The flow over its border, in units of the flow through one of its typical sites.
-        depths: For each scale, how far below its lowest pass the sites below that pass lie.
-        thinness: One over its dimension at the widest scale that fits: 1 for a thread.
-    """
-
-    sizes: Floats
-    leaks: Floats
-    depths: Floats
-    thinness: Floats
+def total_worth(basins: Basins, labels: Ints, count: int) -> float:
+    """Return the worth of a whole partition of the basins."""
+    gains, costs = appraise(basins, labels, count)
+    return float(gains.sum() - costs.sum() - T["margin"] * (np.count_nonzero(costs) > 1))
 
 
 def appraise(basins: Basins, labels: Ints, count: int) -> Worth:
     """Value the `count` clusters into which `labels` puts the basins; -1 is none of them."""
-    return worth_of(measure_relief(basins, labels, count), len(basins.terrain), basins.terrain.dimension)
-
-
-def worth_of(relief: Relief, n: int, dimension: float) -> Worth:
-    sizes, leaks, depths, thinness = relief
-    contrast = dimension * np.sqrt(np.square(depths * _WEIGHT_OF_SCALE).mean(axis=1))
+    n = len(basins.terrain)
+    sizes, leaks, thinness, depths = _relief(basins, labels, count)
+    # Past the sizes at which chance matters, a border is compared with the cluster's girth.
     leaks = leaks / (1 + sizes / T["big"]) ** (1 - thinness)
-    log_odds = T["base"] - T["leak"] * np.log(leaks + 0.1) - T["thin"] * thinness + T["depth"] * np.log(contrast + 0.05)
-    credibility = (1 + np.tanh(log_odds / 2)) / 2
+    log_odds = T["base"] - T["leak"] * np.log(leaks + 0.1) - T["thin"] * thinness
+    credibility = 1 / (1 + np.exp(-log_odds))
     shares = sizes / n
     information = -shares * np.log(np.maximum(shares, 1 / n))
-    isolation = shares * (1 - shares) * depths[:, 0]
+    isolation = shares * (1 - shares) * depths
     gains = (information * credibility + T["iso"] * isolation) * (sizes >= fewest_sites(n))
-    return Worth(gains, T["cost"] * information)
+    return Worth(gains, T["cost"] * information + min(T["each"] / n, T["cap"]) * (sizes > 0))
 
 
 def fewest_sites(count: int) -> int:
@@ -62,27 +47,43 @@ def fewest_sites(count: int) -> int:
     return 3 if count >= 6 else 2
 
 
-def measure_relief(basins: Basins, labels: Ints, count: int) -> Relief:
-    """Measure the `count` clusters into which `labels` puts the basins."""
-    sizes = np.bincount(labels + 1, basins.sizes, count + 1)[1:]
-    members = np.maximum(sizes, 1)
-    typical_flows = (np.bincount(labels + 1, basins.masses, count + 1)[1:] / members) ** 2
+def _relief(basins: Basins, labels: Ints, count: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Measure each cluster.
 
-    shape = count + 1, len(SCALES)  # the spare last row takes what has the label -1
-    outflows, passes = np.zeros(count + 1), np.full(shape, np.inf, np.float32)
+    Returns:
+        Its number of sites; the flow over its border, in units of that through a typical site
+        of it; one over its dimension, so 1 for a thread; and its depth below its lowest pass.
+    """
+    # In each of these arrays, a spare last place takes what has the label -1.
+    sizes, masses, growths, outflows, depths, below = np.zeros((6, count + 1))
+    passes = np.full(count + 1, np.inf, np.float32)
+    _sum_basins(labels, basins.sizes, basins.masses, basins.growths, sizes, masses, growths)
     _find_exits(labels, *basins.borders, outflows, passes)
-    depths, below, levels = sums = np.zeros((3, *shape))
-    _sum_depths(labels, basins.basin_of, basins.terrain.levels, passes, *sums)
+    _sum_depths(labels, basins.basin_of, basins.terrain.levels[0], passes, depths, below)
+    members = np.maximum(sizes, 1)
+    leaks = outflows / np.maximum(masses / members, 1e-50) ** 2
+    thinness = np.minimum(growths / members / np.log(2), 1)
+    depths = np.minimum(depths / np.maximum(below, 1), _DEEPEST)
+    return sizes[:-1], leaks[:-1], thinness[:-1], depths[:-1]
 
-    wide = np.searchsorted(2 * SCALES[2:], sizes, side="right") + 1
-    clusters = np.arange(count)
-    growth = (levels[clusters, wide] - levels[clusters, wide - 1]) / members
-    return Relief(
-        sizes,
-        np.minimum(outflows[:-1] / np.maximum(typical_flows, 1e-100), 1e6),
-        np.minimum(depths / np.maximum(below, 1), _DEEPEST)[:-1],
-        np.minimum(growth / np.log(2), 1),
-    )
+
+@kernel
+def _sum_basins(
+    labels: Ints,
+    basin_sizes: Ints,
+    basin_masses: Floats,
+    basin_growths: Floats,
+    sizes: Floats,
+    masses: Floats,
+    growths: Floats,
+) -> None:
+    for basin, cluster in enumerate(labels):
+        sizes[cluster] += basin_sizes[basin]
+        masses[cluster] += basin_masses[basin]
+    for basin, cluster in enumerate(labels):
+        # The widest neighbourhood that holds no more than half the cluster shows its shape.
+        doubling = int(sizes[cluster] >= 2 * SCALES[2]) + int(sizes[cluster] >= 2 * SCALES[3])
+        growths[cluster] += basin_growths[doubling, basin]
 
 
 @kernel
@@ -100,25 +101,15 @@ def _find_exits(
         if ends[0] != ends[1]:
             for cluster in ends:
                 outflows[cluster] += flows[border]
-                for scale in range(passes.shape[1]):
-                    lowest[cluster, scale] = min(lowest[cluster, scale], passes[border, scale])
+                lowest[cluster] = min(lowest[cluster], passes[border])
 
 
 @kernel
 def _sum_depths(
-    labels: Ints,
-    basin_of: Ints,
-    levels: Floats,
-    passes: Floats,
-    depths: Floats,
-    below: Floats,
-    level_sums: Floats,
+    labels: Ints, basin_of: Ints, levels: Floats, passes: Floats, depths: Floats, below: Floats
 ) -> None:
     for site, basin in enumerate(basin_of):
         cluster = labels[basin]
-        if cluster != NOISE:
-            for scale in range(levels.shape[1]):
-                depth = max(0, passes[cluster, scale] - levels[site, scale])
-                depths[cluster, scale] += depth
-                below[cluster, scale] += depth > 0
-                level_sums[cluster, scale] += levels[site, scale]
+        if cluster != NOISE and levels[site] < passes[cluster]:
+            depths[cluster] += passes[cluster] - levels[site]
+            below[cluster] += 1

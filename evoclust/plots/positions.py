@@ -13,11 +13,11 @@ _PIVOTS = 12  # each costs one pass over a graph
 def scale_classically(relation: Relation, shown: Ints) -> Floats | None:
     """Place landmarks by classical scaling, and the others from their distances to those.
 
-    Return None if many pairs are far, which leaves too few distances for that.
+    Return None if most pairs are far, which leaves too few distances for that.
     """
     chosen = sample(len(shown), _LANDMARKS)
     distances = relation.block(shown[chosen], shown)
-    if np.isinf(distances).mean() > 0.1:
+    if np.isinf(distances).mean() > 0.5:
         return None
     top = distances.max(initial=0, where=distances < np.inf) or 1.0
     squares = np.minimum(distances / top, 1) ** 2

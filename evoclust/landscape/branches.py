@@ -1,6 +1,7 @@
-"""The branches of the basins' tree, from which the multi-density problem picks its clusters."""
+"""The branches of the basins' tree, each of them a possible cluster."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -11,11 +12,12 @@ from evoclust.kernels import kernel
 from evoclust.landscape.basins import Basins, find_basins
 from evoclust.landscape.borders import Borders
 from evoclust.landscape.linkage import join
-from evoclust.landscape.worth import appraise, fewest_sites
+from evoclust.landscape.worth import Worth, appraise, fewest_sites
 from evoclust.relation import Relation
 
 _GROWTH = 1.03  # a branch that is hardly smaller than its parent is no different a cluster
 _MOST_BRIDGED = 300
+_STRICTNESSES = (1, 0.5, 2)
 
 
 @dataclass(frozen=True)
@@ -23,18 +25,18 @@ class Branches:
     """Nested runs of basins, each listed before the runs inside it.
 
     Attributes:
+        basins: What the tree joins.
         places: Each basin's place in the order in which the branches are runs.
         starts: The first place of each branch.
         stops: The place after its last.
         parents: The next larger branch around it, or -1.
-        sizes: Its number of sites.
     """
 
+    basins: Basins
     places: Ints
     starts: Ints
     stops: Ints
     parents: Ints
-    sizes: Floats
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -52,18 +54,36 @@ class Branches:
         changes[self.stops[separate]] -= numbers
         return changes.cumsum(dtype=np.int32).take(self.places) + NOISE
 
-    def worths(self, basins: Basins) -> tuple[Floats, Floats]:
-        """Return what each branch would gain and cost as a cluster."""
+    def territories(self, separate: Ints) -> Ints:
+        """Return each basin's cluster if `separate` branches are the clusters; none means one."""
+        if not len(separate):
+            return np.zeros(len(self.places), np.int32)
+        return self.basins.spread(self.labels(separate))
+
+    @cached_property
+    def worths(self) -> Worth:
+        """What each branch gains and costs as a cluster."""
         gains, costs = np.empty((2, len(self)))
         heights = _heights(self.parents)
         for height in range(heights.max(initial=-1) + 1):
             layer = np.flatnonzero(heights == height)
-            gains[layer], costs[layer] = appraise(basins, self.labels(layer), len(layer))
-        return gains, costs
+            gains[layer], costs[layer] = appraise(self.basins, self.labels(layer), len(layer))
+        return Worth(gains, costs)
 
-    def best_cut(self, values: Floats) -> Ints:
-        """Return the separate branches that cover the tree with the highest sum of `values`."""
-        return np.flatnonzero(_best_cut(self.parents, values))
+    def cuts(self, bonus: float = 0) -> list[Ints]:
+        """Return a few promising sets of separate branches, given a `bonus` per cluster.
+
+        Each has the highest sum of its branches' own worths, at some strictness. That is only a
+        guide, since a branch's worth changes once the rest of the data has drained into it.
+        """
+        gains, costs = self.worths
+        cuts = []
+        for strictness in _STRICTNESSES:
+            values = gains - strictness * costs + bonus
+            covering = np.flatnonzero(_best_cut(self.parents, values))
+            winners = np.flatnonzero(_best_cut(self.parents, np.maximum(values, 0)) & (values > 0))
+            cuts += [covering, winners]
+        return cuts
 
 
 def find_branches(relation: Relation, least_size: int) -> Branches:
@@ -81,7 +101,7 @@ def find_branches(relation: Relation, least_size: int) -> Branches:
     nodes = np.flatnonzero(kept)
     nodes = nodes[np.lexsort([-stops[nodes], tree.firsts[nodes]])]
     starts, stops = tree.firsts[nodes], stops[nodes]
-    return Branches(places, starts, stops, _enclosing(starts, stops), tree.sizes[nodes])
+    return Branches(basins, places, starts, stops, _enclosing(starts, stops))
 
 
 def _bridged(relation: Relation, basins: Basins) -> Borders:
@@ -89,7 +109,7 @@ def _bridged(relation: Relation, basins: Basins) -> Borders:
     borders = basins.borders
     links = coo_array((np.ones(len(borders.tails), bool), borders[:2]), [len(basins.sizes)] * 2)
     _, part_of = connected_components(links, directed=False)
-    densest_first = np.argsort(basins.terrain.levels[:, -1])
+    densest_first = np.argsort(basins.terrain.levels[-1])
     _, firsts = np.unique(part_of[basins.basin_of[densest_first]], return_index=True)
     peaks = densest_first[np.sort(firsts)[:_MOST_BRIDGED]]
     if len(peaks) < 3:
@@ -98,7 +118,7 @@ def _bridged(relation: Relation, basins: Basins) -> Borders:
     lengths = relation.block(entities, entities) / basins.terrain.unit
     tails, heads = np.nonzero(np.triu(lengths < np.inf, 1))
     faint = 1e-100 / np.maximum(lengths[tails, heads], 1) ** 8
-    never = np.full((len(faint), borders.passes.shape[1]), np.inf, np.float32)
+    never = np.full(len(faint), np.inf, np.float32)
     bridges = ends[tails], ends[heads], faint, never
     return Borders(*map(np.concatenate, zip(borders, bridges, strict=True)))
 
