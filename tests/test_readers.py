@@ -79,6 +79,11 @@ MATRIX_FORMS = {
     "lower triangle among zeros": MATRIX.where(LOWER, 0).to_csv(),
     "dashes on the diagonal": MATRIX.mask(LOWER & UPPER).to_csv(na_rep="-"),
     "title and comments": "Distances,,\n\n# made today\n" + MATRIX.to_csv() + ",,,\n# end\n",
+    "R's print of a dist": MATRIX.where(~UPPER).iloc[1:, :-1].to_string(na_rep=""),
+    "upper triangle, trimmed": MATRIX.where(~LOWER).iloc[:-1, 1:].to_csv(),
+    "stars on the diagonal": MATRIX.mask(LOWER & UPPER).to_csv(na_rep="*"),
+    "row numbers before the names": MATRIX.reset_index().to_csv(),
+    "percent signs": MATRIX.map(lambda cell: f"{cell}%" if cell else "0").to_csv(),
     "old Mac line ends": MATRIX.to_csv(lineterminator="\r"),
     "trailing separators": MATRIX.to_csv(sep=";", lineterminator=";\n"),
     "quoted decimal commas": MATRIX.to_csv(decimal=","),
@@ -98,6 +103,7 @@ def test_forms_of_a_matrix(load, form):
     np.testing.assert_allclose(distances(reading, NAMES), D)
 
 
+R_TABLE = '"","name","x","y"\n"1","a",1.5,20\n"2","b",2.5,10\n"3","c",-4,30\n"4","d",.5,25'
 TABLE_FORMS = {
     "plain": TABLE,
     "byte-order mark and CRLF": "\ufeff" + TABLE.replace("\n", "\r\n"),
@@ -108,7 +114,14 @@ TABLE_FORMS = {
     "no corner": TABLE.removeprefix("id,"),
     "no header": TABLE.removeprefix("id,x,y\n"),
     "commented header": "# " + TABLE,
-    "total": TABLE + "Total,0.5,85\n",
+    "statistics": TABLE + "Mean,0.1,21\nSD,2.5,7\nMax,2.5,30\n",
+    "units": TABLE.replace("y\n", "y\n,cm,kg\n"),
+    "a title that wraps": TABLE.replace("x", '"x\n(cm)"'),
+    "no-break spaces": TABLE.replace(",", "\xa0,"),
+    "signs": "id;x;y\na;1,5 %;$20\nb;2,5 %;$10\nc;\u22124 %;$30\nd;0,5 %;$25\n",
+    "pandas' index": pd.read_csv(io.StringIO(TABLE)).to_csv(),
+    "pandas' index twice": pd.read_csv(io.StringIO(R_TABLE)).to_csv(),
+    "R's row names": R_TABLE,
 }
 
 
@@ -117,6 +130,64 @@ def test_forms_of_a_feature_table(load, form):
     reading = load(TABLE_FORMS[form])
     assert reading.ids == ("a", "b", "c", "d")
     assert reading.relation.features.tolist() == FEATURES
+
+
+SURROUNDINGS = {
+    "a title with commas": "Smith, Jones, Lee, Wu, and Kim (2020)\n\n{}",
+    "a note after a blank line": "{}\nMeasured twice\n",
+    "captions": "{}Source: Smith, 2020\nNote: rounded,,\n",
+    "a row count": "{}(12 rows)\n",
+    "a total": "{}Total,,85\n",
+    "an end-of-file mark": "{}\x1a",
+}
+
+
+@pytest.mark.parametrize("form", SURROUNDINGS)
+@pytest.mark.parametrize(
+    "text",
+    [TABLE, MATRIX.to_csv(), pair_list(MATRIX, header=["a", "b", "d"])],
+    ids=["features", "matrix", "pairs"],
+)
+def test_what_surrounds_a_table_is_skipped(load, text, form):
+    clean, reading = load(text), load(SURROUNDINGS[form].format(text))
+    assert reading.ids == clean.ids
+    np.testing.assert_array_equal(distances(reading), distances(clean))
+
+
+def test_skipped_lines_are_quoted_and_a_repeated_header_is_not_data(load):
+    reading = load(TABLE + "id,x,y\ne,7,7\nSource: us\n")
+    assert reading.ids == ("a", "b", "c", "d", "e")
+    assert "skipped 1 line(s) beside the data: 'Source: us'" in reading.notes
+
+
+@pytest.mark.parametrize("last", ["Max", "SD", "#7", "(none)", "Chr 1: a"])
+def test_a_last_row_of_data_is_no_footer(load, last):
+    assert load(f"{TABLE}\n{last},7,7\n").ids[-1] == last
+
+
+@pytest.mark.parametrize("last", ["Total", "#7", "Note: a"])
+@pytest.mark.parametrize("kept", [LOWER | UPPER, ~LOWER], ids=["square", "upper"])
+def test_the_last_entity_of_a_matrix_is_no_footer(load, last, kept):
+    names = [*NAMES[:-1], last]
+    reading = load(pd.DataFrame(D, names, names).where(kept).to_csv())
+    np.testing.assert_allclose(distances(reading, names), D)
+
+
+@pytest.mark.parametrize(
+    ("cells", "decimal"),
+    [("1,234.5;4,092", "."), ("1.234,5;4.092", ","), ("1\u202f234,5;4\xa0092", None)],
+)
+def test_thousands_are_read_once_the_decimal_mark_is_certain(load, cells, decimal):
+    reading = load(f"id;x;y\na;{cells}\nb;1;2\nc;3;5\n", decimal=decimal)
+    assert reading.relation.features[0].tolist() == [1234.5, 4092]
+
+
+@pytest.mark.parametrize("title", ["subject", "Sample No.", "code", "customerid"])
+def test_a_column_of_codes_is_not_taken_for_a_feature(load, title):
+    text = f"{title},x,y\n4388,1.5,20\n1207,2.5,10\n9051,-4,30\n3310,0.5,25\n"
+    with pytest.raises(ValueError, match="--id-column"):
+        load(text)
+    assert load(text, id_column=title).relation.features.tolist() == FEATURES
 
 
 @pytest.mark.parametrize("layout", ["matrix", "pairs", "features"])
@@ -206,7 +277,12 @@ REFUSED = {
     "first pair's value": pair_list(MATRIX).replace("0.0", "#DIV/0!", 1),
     "line 3, column 'y': the value is missing": TABLE.replace("10", ""),
     "line 4, column 'x': 'oops' is not a number": TABLE.replace("-4", "oops"),
-    "'\u22124' is not a number": "\u22124,1.5\n\u22125,2.5\n\u22126,3.5\n",
+    "'(4)' is not a number": "(4),1.5\n(5),2.5\n(6),3.5\n",
+    "line 3, column 'y': this number and the first have different": TABLE.replace("10", "10%"),
+    "needs --decimal . if ',' marks thousands": TABLE.replace("10", '"1,000"'),
+    "line 1 has no value and its names occur nowhere else": "Strains, 2024\n" + pair_list(MATRIX),
+    "line 6, column 'x': the value is missing": TABLE + "Ann Lee,,\n",
+    "--encoding utf-16": TABLE.replace(",", "\t").encode("utf-16"),
     "line 42 has 4 cells": TABLE + "e,1,2\n" * 36 + "f,g,1,2\nh,1,2\n",
     "never closed": TABLE + '"e,1,2\n',
     "column 'kind' holds text": TABLE.replace("\n", ",p\n").replace("y,p", "y,kind"),
@@ -219,6 +295,7 @@ REFUSED = {
     "announces 900000000 entities": "900000000\na 0 1\nb 1 0\n",
     "--encoding cp1252": TABLE.replace("a", "é").encode("cp1252"),
     "damaged or cut short": gzip.compress(TABLE.encode())[:-12],
+    "the file is damaged": saved(np.save, D)[:-8],
     "holds no data": "\n\n",
     "not the pairs of any number": saved(np.save, np.ones(7)),
     "Python objects": saved(np.save, np.array([{}, {}])),
@@ -344,6 +421,7 @@ def test_random_files_are_read_exactly_or_refused(load, seed):
         frame = pd.DataFrame(matrix, names, names).where(kept)
         frame = frame.iloc[:, pick(np.arange(size), rng.permutation(size))]
         text = frame.to_csv(index_label=pick("", "name", "tool"), na_rep=pick("NA", "-"), **style)
+    text = pick("", "", "Results\n\n", "# a tool, 1.0\n") + text + pick("", "", "\nSource: us\n")
     try:
         reading = load(text)
     except ValueError as error:

@@ -1,19 +1,19 @@
-"""Work out from a few rows how a table is written: separator, decimal mark, titles and header."""
+"""Work out from a few rows how a table is written: separator, decimal mark and header."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 from typing import TypeAlias
 
 import numpy as np
 
-from evoclust.readers.cells import MISSING, is_id_title, is_integer, is_number, is_word
+from evoclust.readers.cells import MISSING, is_id_title, is_integer, is_number, is_word, undress
 
 Row: TypeAlias = list[str]
 
-_TELLING_COLUMNS = 100  # more say nothing new about a wide table
+TELLING_COLUMNS = 100  # more say nothing new about a wide table
 
 
 def split(lines: Iterable[str], separator: str) -> list[Row]:
@@ -26,7 +26,7 @@ def split(lines: Iterable[str], separator: str) -> list[Row]:
 
 def find_separator(lines: list[str]) -> str:
     """Return the tab, semicolon, comma, " " or bar that sets the numbers apart."""
-    starts = [line[:1000] for line in lines]
+    starts = [line[:1000].replace("\n", " ") for line in lines]
     cells = {}
     for mark in "\t;, |":
         rows = [row for row in split(starts, mark) if len(row) > 1]
@@ -43,35 +43,16 @@ def find_separator(lines: list[str]) -> str:
 
 def find_decimal(rows: list[Row]) -> str:
     """Return the decimal mark that most numbers have, unless the commas may mark thousands."""
-    numbers = [cell for row in rows for cell in row[:_TELLING_COLUMNS] if is_number(cell)]
+    numbers = [cell for row in rows for cell in row[:TELLING_COLUMNS] if is_number(cell)]
     commas = [cell for cell in numbers if "," in cell]
     if len(commas) <= sum("." in cell for cell in numbers):
         return "."
     if all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
         raise ValueError(
             f"the comma in {commas[0]!r} may mark decimals or thousands; "
-            "pass --decimal , or save the file without thousands separators"
+            "pass --decimal , for decimals or --decimal . for thousands"
         )
     return ","
-
-
-def count_titles(rows: list[Row]) -> int:
-    """Count the rows above the table, such as a title or details of the export."""
-    filled = [[cell for cell in row if cell] for row in rows]
-    sizes = [len(row) for row in filled]
-    starts = [row[:_TELLING_COLUMNS] for row in filled]
-    words = [
-        size * sum(map(is_word, start)) / (len(start) or 1)
-        for size, start in zip(sizes, starts, strict=True)
-    ]
-    wordiest = words.index(max(words))
-    if words[wordiest] > max(sizes[:wordiest], default=1) and sizes[wordiest] >= max(sizes) - 1:
-        return wordiest
-    # A lower triangle also starts with a lone word, unless its rows end in a constant diagonal.
-    triangle = sizes[:3] == [1, 2, 3] and len({row[-1] for row in filled[1:] if row}) > 1
-    if triangle or max(sizes) == 1:
-        return 0
-    return len(list(takewhile(lambda row: len(row) == 1 and is_word(row[0]), filled)))
 
 
 def is_text(cells: Sequence[str]) -> bool:
@@ -82,7 +63,7 @@ def is_text(cells: Sequence[str]) -> bool:
 
 def has_header(rows: list[Row]) -> bool:
     """Tell whether the first row names the columns; ask where it could as well be data."""
-    top, *below = (row[:_TELLING_COLUMNS] for row in rows)
+    top, *below = (row[:TELLING_COLUMNS] for row in rows)
     if not below:
         return not any(map(is_number, top))
     if _starts_matrix([top, *below]):
@@ -117,8 +98,8 @@ def _starts_matrix(rows: list[Row]) -> bool:
 def _may_be_scale(top: Row, second: Row, fractions_below: bool) -> bool:
     """Tell whether the numbers of the first row rise as years or wavelengths would."""
     steps, next_steps = (
-        np.diff([float(cell.replace(",", ".")) for cell in row if is_number(cell)][:8]).tolist()
-        for row in (top, second)
+        np.diff([float(undress(cell)[0].replace(",", ".")) for cell in row[:8]]).tolist()
+        for row in (list(filter(is_number, top)), list(filter(is_number, second)))
     )
     if len(steps) < 2 or min(steps) <= 0:
         return False

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from evoclust.readers.reading import Job, Reading
 from evoclust.readers.table import Column, Table
 
 _LABEL_TITLE = re.compile(r"(true[ _.])?(label|class|cluster|group|target)s?", re.I)
-_TOTAL_NAME = re.compile(r"(grand )?(totals?|sum):?", re.I)
+_CODE_TITLE = re.compile(
+    r"subject|patient|participant|#|.*id|(.*[ _.])?(code|no|nr|number)\.?", re.I
+)
+_INDEX_TITLE = re.compile(r"|Unnamed: \d[.\d]*")
 
 
 def read_table(job: Job, table: Table) -> Reading:
@@ -23,8 +27,11 @@ def read_table(job: Job, table: Table) -> Reading:
     if pair_columns := find_pair_columns(job, table):
         return read_pairs(job, table, pair_columns)
 
-    id_column = _find_id_column(job, table)
-    columns = [column for column in table.chosen(options) if column != id_column]
+    indexes = _find_indexes(job, table)
+    id_column = _find_id_column(job, table, indexes) or next(reversed(indexes), None)
+    if spare := [column.name for column in indexes if column != id_column]:
+        job.notes.append(f"left out the row numbers in column {listing(spare)}")
+    columns = [column for column in table.chosen(options) if column not in (id_column, *indexes)]
     entities = id_column.sample if id_column else ()
     text = [column for column in columns if column.is_text and column.title not in entities]
     left_out = {column.position for column in text}
@@ -39,7 +46,7 @@ def read_table(job: Job, table: Table) -> Reading:
     if table.has_header and not any(c.title for c in table.columns[numbers[-1].position :]):
         raise ValueError(
             f"column {numbers[-1].name} has numbers but no title, so some rows are longer than "
-            "the header; put quotes around cells that hold the separator, or --drop the column"
+            "the header; quote cells that hold the separator, start a title with '# ', or --drop it"
         )
     names = cells[0] if cells else None
     if id_column and names and "" in names:
@@ -60,24 +67,35 @@ def read_table(job: Job, table: Table) -> Reading:
     _refuse_doubtful(job, text, numbers)
     if id_column:
         job.notes.append(f"names in column {id_column.name!r}")
-    if names and len(names) > 1 and _TOTAL_NAME.fullmatch(names[-1]):
-        job.notes.append(f"left out the last row, {names[-1]!r}")
-        names, values = names[:-1], values[:-1]
     titles = [column.name for column in numbers]
     return read_features(job, values, names, titles, lambda row: f"line {table.line_numbers[row]}")
 
 
-def _find_id_column(job: Job, table: Table) -> Column | None:
+def _find_indexes(job: Job, table: Table) -> list[Column]:
+    """Return the leading columns of row numbers that pandas and R add to a table."""
+    spoken_for = [table.find(name) for name in (*job.options.drop, *job.options.columns)]
+    filled = (column for column in table.columns if table.has_header and any(column.sample))
+    leading = takewhile(lambda column: _is_index(column, table), filled)
+    return [column for column in leading if column not in spoken_for]
+
+
+def _is_index(column: Column, table: Table) -> bool:
+    if not _INDEX_TITLE.fullmatch(column.title) or _repeats_titles(column, table):
+        return False
+    return all(map(is_integer, column.sample)) and not any(map(is_padded, column.sample))
+
+
+def _find_id_column(job: Job, table: Table, indexes: list[Column]) -> Column | None:
     options = job.options
     if options.id_column:
         return table.find(options.id_column)
-    spoken_for = [table.find(name) for name in (*options.drop, *options.columns)]
+    spoken_for = [*indexes, *map(table.find, (*options.drop, *options.columns))]
     filled = [column for column in table.columns if any(column.sample)]
     free = [column for column in filled if column not in spoken_for]
     first = [column for column in filled[:1] if column in free]
     distinct = [column for column in free if len(set(column.sample)) == len(column.sample)]
     id_titled = [column for column in free if is_id_title(column.title) and _may_name(column)]
-    if len(id_titled) == len(filled) > 1:  # a matrix of entities called "id_1", "id_2"...
+    if len(id_titled) == len(free) > 1:  # a matrix of entities called "id_1", "id_2"...
         id_titled = []
     is_square = len(filled) == len(table.line_numbers)
     by_preference = (
@@ -133,7 +151,8 @@ def _refuse_doubtful(job: Job, text: Sequence[Column], numbers: Sequence[Column]
             continue
         codes = [int(cell) for cell in column.sample]
         serial = column.position == 0 and len(codes) >= 8 and codes == sorted(set(codes))
-        if serial or is_id_title(column.title) or _LABEL_TITLE.fullmatch(column.title):
+        coded = _CODE_TITLE.fullmatch(column.title) and len(set(codes)) == len(codes)
+        if serial or coded or is_id_title(column.title) or _LABEL_TITLE.fullmatch(column.title):
             raise ValueError(
                 f"column {column.name!r} seems to name or label the rows, not to measure them; "
                 "--drop it, make it the --id-column, or list it among the features with --columns"

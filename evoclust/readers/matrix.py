@@ -34,6 +34,8 @@ def read_matrix(
     """Read a table of numbers whose rows, columns, both or neither have names."""
     require_distinct(rows or (), "rows")
     require_distinct(titles or (), "columns")
+    if rows and titles and len(rows) == len(titles) > 1:
+        values, rows, titles = _untrim(values, list(rows), list(titles))
     if (square := _triangle(values)) is not None and not (titles and len(titles) != len(square)):
         values = square
     named_twice = rows and titles and not set(map(loosely, rows)).isdisjoint(map(loosely, titles))
@@ -52,6 +54,19 @@ def read_matrix(
     is_triangle = corners.any() and np.isnan(np.diagonal(values, 1 if corners[0] else -1)).all()
     layout = "triangular matrix" if is_triangle else "square matrix"
     return from_square(job, values, rows or titles, layout)
+
+
+def _untrim(
+    values: Floats, rows: list[str], titles: list[str]
+) -> tuple[Floats, list[str], list[str]]:
+    """Give a triangle back the empty row and column that R and journals leave out."""
+    if rows[:-1] == titles[1:] and titles[0] not in rows and np.isnan(values[0, 1:]).all():
+        names, padding = titles[:1] + rows, ((1, 0), (0, 1))
+    elif rows[1:] == titles[:-1] and rows[0] not in titles and np.isnan(values[1:, 0]).all():
+        names, padding = rows[:1] + titles, ((0, 1), (1, 0))
+    else:
+        return values, rows, titles
+    return np.pad(values, padding, constant_values=np.nan), names, names
 
 
 def _is_merely_square(values: Floats) -> bool:

@@ -11,14 +11,16 @@ from evoclust.readers.matrix import is_matrix, read_matrix
 from evoclust.readers.pairs import may_be_numbered_pairs
 from evoclust.readers.pairwise import from_condensed, from_pairs
 from evoclust.readers.reading import Job, Reading
+from evoclust.readers.source import unpacking
 from evoclust.relation import require_memory
 
 
 def read_npy(job: Job, stream: IO[bytes]) -> Reading:
     """Read a .npy file, mapped into memory if it is on disk; changes stay out of the file."""
-    if isinstance(stream, io.BufferedReader):
-        return _read_array(job, np.load(stream.name, mmap_mode="c"))
-    return _read_array(job, np.load(stream))
+    on_disk = isinstance(stream, io.BufferedReader)
+    with unpacking():
+        array = np.load(stream.name, mmap_mode="c") if on_disk else np.load(stream)
+    return _read_array(job, array)
 
 
 def read_npz(job: Job, stream: IO[bytes], members: list[str]) -> Reading:
@@ -27,16 +29,18 @@ def read_npz(job: Job, stream: IO[bytes], members: list[str]) -> Reading:
         return _read_sparse(job, stream)
     if len(members) != 1:
         raise ValueError(f"the archive holds {len(members)} arrays; save the one to cluster alone")
-    with np.load(stream) as archive:
-        return _read_array(job, archive[archive.files[0]])
+    with unpacking(), np.load(stream) as archive:
+        array = archive[archive.files[0]]
+    return _read_array(job, array)
 
 
 def _read_sparse(job: Job, stream: IO[bytes]) -> Reading:
     from scipy.sparse import load_npz
 
-    graph = load_npz(stream)
-    if hasattr(graph, "check_format"):  # the compressed formats trust their indices otherwise
-        graph.check_format()
+    with unpacking():
+        graph = load_npz(stream)
+        if hasattr(graph, "check_format"):  # the compressed formats trust their indices otherwise
+            graph.check_format()
     if job.options.kind == "features":
         require_memory(8 * math.prod(graph.shape), "the features", "Use fewer of them.")
         return _read_array(job, graph.toarray())

@@ -19,8 +19,8 @@ from evoclust.readers.table import Column, Table
 _END_TITLES = re.compile(r"source target|from to|src dst|i j|u v|(id|node|name)(_?)1 \1\2(2)", re.I)
 _EDGE_TITLE = re.compile(r"dis|sim|weight|value|score|^[dw]$", re.I)
 _VALUE_TITLES = {
-    "distance": re.compile(r"(.*[ _.])?(dist|distances?|dissimilarity)([ _.].*)?", re.I),
-    "similarity": re.compile(r"(.*[ _.])?(sim|similarity|identity|pident|ani)([ _.].*)?", re.I),
+    "distance": re.compile(r"(.*[ _.])?(dist|distances?|dissimilarity)([ _.(].*)?", re.I),
+    "similarity": re.compile(r"(.*[ _.])?(sim|similarity|identity|pident|ani)([ _.(].*)?", re.I),
 }
 
 
@@ -100,6 +100,12 @@ def read_pairs(job: Job, table: Table, columns: Sequence[Column]) -> Reading:
             raise ValueError(f"line {line} has no name in column {column.name!r}")
     codes, names = _number_names(first, second)
     _check_spellings(job, codes, names)
+    strays = np.isnan(values[:, 0]) & (np.bincount(codes.ravel())[codes] == 1).all(axis=0)
+    if strays.any():
+        raise ValueError(
+            f"line {table.line_numbers[strays.argmax()]} has no value and its names occur nowhere "
+            "else; if it is a title or a note, start it with '# '"
+        )
     if not job.options.kind and not _look_like_pairs(codes[0], codes[1]):
         raise ValueError(
             f"column {ends[1].name!r} holds text, such as {second[0][:40]!r}; --drop it, make it "

@@ -11,22 +11,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tokenize import TokenError
 from typing import IO, Any, cast
 
 from evoclust.readers.cells import is_number
 from evoclust.readers.reading import Job
 
-# How the libraries complain about a broken archive, workbook or array header.
-_DAMAGE = (
-    EOFError,
-    SyntaxError,
-    TokenError,
-    csv.Error,
-    gzip.BadGzipFile,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+_DAMAGE = (EOFError, csv.Error, gzip.BadGzipFile, zlib.error)
 
 
 @contextmanager
@@ -42,6 +32,17 @@ def open_source(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             raise ValueError(f"the file is damaged or cut short ({error})") from error
 
 
+@contextmanager
+def unpacking() -> Iterator[None]:
+    """Blame the file for a library's failure; a broken archive fails in any number of ways."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise ValueError(f"the file is damaged or of another kind ({error})") from error
+
+
 def starts_with(stream: IO[bytes], signature: bytes) -> bool:
     """Tell whether `stream` begins with `signature`, and rewind it."""
     start = stream.read(len(signature))
@@ -53,7 +54,8 @@ def zip_members(stream: IO[bytes]) -> list[str]:
     """List the files in a zip archive, such as an .xlsx or .npz file; none for any other."""
     if not starts_with(stream, b"PK\x03\x04"):
         return []
-    members = zipfile.ZipFile(stream).namelist()
+    with unpacking():
+        members = zipfile.ZipFile(stream).namelist()
     stream.seek(0)
     return members
 
@@ -76,7 +78,7 @@ def _text_lines(stream: IO[bytes], encoding: str | None) -> list[str]:
     except (UnicodeError, LookupError) as error:
         raise ValueError(
             f"the file is not {encoding or 'UTF-8'} text; name its encoding, such as "
-            "--encoding cp1252 or --encoding utf-16, or save it as UTF-8 CSV or .xlsx"
+            "--encoding cp1252 for Excel's CSV or --encoding utf-16 for its Unicode text"
         ) from error
 
 
@@ -85,13 +87,15 @@ def _sheet_lines(stream: IO[bytes], name: str | None, notes: list[str]) -> list[
     import openpyxl
 
     with warnings.catch_warnings(action="ignore"):  # they concern styles, never values
-        book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        with unpacking():
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         titles = [sheet.title for sheet in book.worksheets]
         if name is not None and name not in titles:
             raise ValueError(f"there is no sheet {name!r}; the sheets are {titles}")
         for title in titles if name is None else [name]:
             book[title].reset_dimensions()  # some writers state too small a range
-            rows = list(book[title].values)
+            with unpacking():
+                rows = list(book[title].values)
             if name is not None or len(titles) == 1 or _holds_numbers(rows):
                 break
         else:

@@ -1,0 +1,88 @@
+"""Tell a table from what surrounds it: comments, titles, units, totals and footnotes."""
+
+import re
+from collections.abc import Collection
+from itertools import pairwise, takewhile
+
+from evoclust.readers.cells import is_number, is_word
+from evoclust.readers.dialect import TELLING_COLUMNS, Row
+
+COMMENTS = ("# ", "##", "#\n")  # "#query" and "#1" are names
+
+_NO_CONTENT = ' \t\n,;|"`\x1a'
+_OPEN_QUOTE = re.compile(r'(^|[,;\t])"[^"]*$')
+_CAPTION = re.compile(r"[^\W\d][\w ]*:(\s|$)")  # "Source: ..."
+_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|median):?", re.I)
+# "Max" and "SD" could be names, so these count only below a total.
+_STATISTIC = re.compile(r"(sd|std|stdev|min|max|count|n):?", re.I)
+
+
+def find_records(lines: list[str]) -> list[int]:
+    """Return the lines that hold anything, having joined any that break inside quotes."""
+    unbalanced = [at for at, line in enumerate(lines) if '"' in line and line.count('"') % 2]
+    for start, end in pairwise(unbalanced):
+        if _OPEN_QUOTE.search(lines[start].replace('""', "")):
+            lines[start : end + 1] = ["".join(lines[start : end + 1])] + [""] * (end - start)
+    return [at for at, line in enumerate(lines) if line.lstrip(_NO_CONTENT)]
+
+
+def count_titles(rows: list[Row]) -> int:
+    """Count the rows above the table, such as a title or details of the export."""
+    filled = [[cell for cell in row if cell] for row in rows]
+    sizes = [len(row) for row in filled]
+    starts = [row[:TELLING_COLUMNS] for row in filled]
+    words = [
+        size * sum(map(is_word, start)) / (len(start) or 1)
+        for size, start in zip(sizes, starts, strict=True)
+    ]
+    wordiest = words.index(max(words))
+    below = wordiest + 1
+    if sizes[below + 1 :] and sizes[wordiest] > max(sizes[below:]) == words[below]:
+        return below  # a sentence with more commas than the header under it
+    if words[wordiest] > max(sizes[:wordiest], default=1) and sizes[wordiest] >= max(sizes) - 1:
+        return wordiest
+    # A lower triangle also starts with a lone word, unless its rows end in a constant diagonal.
+    triangle = sizes[:3] == [1, 2, 3] and len({row[-1] for row in filled[1:] if row}) > 1
+    if triangle or max(sizes) == 1:
+        return 0
+    return len(list(takewhile(lambda row: len(row) == 1 and is_word(row[0]), filled)))
+
+
+def starts_with_units(rows: list[Row]) -> bool:
+    """Tell whether the first row under a header has neither a name nor a number: ",cm,kg"."""
+    return len(rows) > 1 and not rows[0][0] and bool(rows[1][0]) and not _has_number(rows[0])
+
+
+def count_footers(rows: list[Row], set_apart: list[bool], titles: Collection[str]) -> int:
+    """Count the totals and notes among a file's last `rows`.
+
+    `set_apart` marks the rows that follow a blank line, and `titles` is the table's top row.
+    """
+    filled = [[cell for cell in row if cell] or [""] for row in rows]
+    if [len(row) for row in filled[-4:]] == [4, 3, 2, 1]:  # the tip of an upper triangle
+        return 0
+    for start in range(1, len(rows)):
+        above, first = filled[start - 1], filled[start]
+        if not _has_number(above) or (first[0] in titles and above[0] in titles):
+            continue
+        is_prose = all(map(is_word, first)) and (set_apart[start] or first[0][0] in "#(*")
+        if (is_prose or _is_caption(first, above) or _is_summary(first, _TOTAL)) and all(
+            all(map(is_word, row))
+            or _is_caption(row, above)
+            or _is_summary(row, _TOTAL, _STATISTIC)
+            for row in filled[start:]
+        ):
+            return len(rows) - start
+    return 0
+
+
+def _has_number(row: Row) -> bool:
+    return any(map(is_number, row))
+
+
+def _is_caption(row: Row, data: Row) -> bool:
+    return bool(_CAPTION.match(row[0])) and (len(row) < len(data) or not _has_number(row))
+
+
+def _is_summary(row: Row, *names: re.Pattern[str]) -> bool:
+    return any(name.fullmatch(row[0]) for name in names) and not any(map(is_word, row[1:]))
