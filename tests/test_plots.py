@@ -1,9 +1,11 @@
 """What the plots draw, read back from their artists."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from deap.tools import Logbook
 from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import DBSCAN
@@ -88,6 +90,25 @@ def test_convergence_and_front_show_the_result(ax, pareto):
     assert list(best) == [row["best"][1] for row in result.logbook]
     front = plot_front(result, ax=Figure().add_subplot()).collections[0].get_offsets()
     assert front.tolist() == [list(member.scores.values()) for member in result.front]
+
+
+def test_penalties_do_not_flatten_the_convergence_plot(ax, pareto):
+    log = Logbook()
+    for generation, (best, elite) in enumerate([(-1300, -1400), (2, -65), (3, 2.5)]):
+        log.record(gen=generation, best=best, elite=elite)
+    plot_convergence(replace(pareto.result_, logbook=log), ax=ax)
+    low, high = ax.get_ylim()
+    assert 1.5 < low < 2 < 3 < high < 3.5
+    assert ax.lines[2].get_xdata().tolist() == [0, 1]
+
+
+def test_the_largest_of_many_clusters_have_colours_to_themselves(ax):
+    labels = np.repeat(np.arange(40), np.arange(1, 41))
+    plot_map(np.c_[labels, labels], labels, ax=ax)
+    colours = ax.collections[1].get_facecolors()
+    for label in range(31, 40):
+        assert set(labels[(colours == colours[labels == label][0]).all(axis=1)]) == {label}
+    assert ax.get_legend().get_texts()[-1].get_text() == "31 smaller"
 
 
 def test_the_landscape_agrees_with_scikit_learn(ax, pareto):

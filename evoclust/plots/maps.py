@@ -13,7 +13,6 @@ from evoclust.relation import Metric, Relation
 
 _MOST_POINTS = 20_000
 _PARTS = "connected parts, side by side"
-_IN_LEGEND = 10
 
 
 def plot_map(
@@ -45,16 +44,19 @@ def plot_map(
     else:
         ax.set_aspect("equal", adjustable="datalim")
 
-    noise, area = labels == NOISE, float(np.clip(6000 / len(shown), 2, 40))
-    dots: dict[str, Any] = {"s": area, "rasterized": len(shown) > 2000}
+    noise, colours = labels == NOISE, style.colours(every_label)
+    area = float(np.clip(6000 / len(shown), 2, 40))
+    cross = max(area, min(7, 6000 / (1 + noise.sum())))  # a smaller cross looks like a dot
     x, y = points.T[:2]
-    ax.scatter(x[noise], y[noise], c=style.NOISE_COLOUR, marker="x", lw=area**0.5 / 5, **dots)
-    ax.scatter(x[~noise], y[~noise], c=style.colours(labels[~noise]), lw=0, **dots)
+    many = len(shown) > 2000
+    grey = style.NOISE_COLOUR
+    ax.scatter(x[noise], y[noise], cross, grey, marker="x", lw=cross**0.5 / 6, rasterized=many)
+    ax.scatter(x[~noise], y[~noise], area, colours[shown[~noise]], lw=0, rasterized=many)
     ax.set(xlabel=axis_names[0], ylabel=axis_names[1])
     if axis_names[0] == _PARTS:
         ax.set(xticks=[], yticks=[])
     ax.set_title(style.caption("Map", len(shown), len(relation)))
-    _add_legend(ax, every_label)
+    _add_legend(ax, every_label, colours)
     if relation.names and len(relation) <= style.NAMED_UP_TO:
         _add_names(ax, points[:, :2], relation.names)
     return ax
@@ -73,41 +75,46 @@ def _positions(relation: Relation, shown: Ints, embedding: Any) -> tuple[Floats,
     return lay_out_graph(relation, shown), (_PARTS, "")
 
 
-def _add_legend(ax: Axes, labels: Ints) -> None:
-    present, sizes = np.unique(labels, return_counts=True)
-    listed = np.sort(np.argsort(-np.where(present == NOISE, np.inf, sizes))[:_IN_LEGEND])
-    handles = [
-        Line2D(
-            [],
-            [],
-            linestyle="",
-            marker="x" if label == NOISE else "o",
-            color=tuple(colour),
-            label=f"{'noise' if label == NOISE else label} ({size:,})",
-        )
-        for label, size, colour in zip(
-            present[listed], sizes[listed], style.colours(present[listed]), strict=True
-        )
-    ]
-    if unlisted := len(present) - len(listed):
-        handles.append(Line2D([], [], linestyle="", label=f"{unlisted:,} more"))
-    ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False)
+def _add_legend(ax: Axes, labels: Ints, colours: Floats) -> None:
+    listed, handles = style.largest_clusters(labels), []
+    for label in (*listed, NOISE):
+        if len(members := np.flatnonzero(labels == label)):
+            name, marker = ("noise", "x") if label == NOISE else (label, "o")
+            colour, text = tuple(colours[members[0]]), f"{name} ({len(members):,})"
+            handles.append(Line2D([], [], linestyle="", marker=marker, color=colour, label=text))
+    if unlisted := len(np.unique(labels[labels != NOISE])) - len(listed):
+        handles.insert(len(listed), Line2D([], [], linestyle="", label=f"{unlisted:,} smaller"))
+    ax.legend(
+        handles=handles,
+        title="cluster (size)",
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        fontsize=8,
+        title_fontsize=8,
+        frameon=False,
+    )
 
 
 def _add_names(ax: Axes, points: Floats, names: tuple[str, ...]) -> None:
-    """Write the names that do not fall on another."""
-    written = np.empty((0, 2))
-    room = np.ptp(points, axis=0).max() * np.array([0.12, 0.03])
-    for point, name in zip(points, names, strict=True):
-        if not (np.abs(written - point) <= room).all(axis=1).any():
-            written = np.vstack([written, point])
-            inwards = -1 if point[0] > points[:, 0].max() - room[0] else 1
-            ax.annotate(
-                style.short(name),
-                tuple(point),
-                xytext=(4 * inwards, 4),
-                textcoords="offset points",
-                ha="left" if inwards > 0 else "right",
-                fontsize=7,
-                parse_math=False,
-            )
+    """Write each name beside its entity, unless it would cover an entity or a name."""
+    span = np.ptp(points, axis=0).max() or 1
+    taken = np.c_[points, np.zeros(len(points))]  # centres and half widths
+    for (x, y), name in zip(points, map(style.short, names), strict=True):
+        half = 0.011 * span * len(name)
+        inwards = 1 if x <= points[:, 0].mean() else -1
+        for side in inwards, -inwards:
+            centre = x + side * (half + 0.02 * span)
+            in_line = np.abs(taken[:, 1] - y) < 0.03 * span
+            if not (in_line & (np.abs(taken[:, 0] - centre) < half + taken[:, 2])).any():
+                taken = np.vstack([taken, (centre, y, half)])
+                ax.annotate(
+                    name,
+                    (x, y),
+                    xytext=(5 * side, 0),
+                    textcoords="offset points",
+                    ha="left" if side > 0 else "right",
+                    va="center",
+                    fontsize=7,
+                    parse_math=False,
+                )
+                break

@@ -40,10 +40,14 @@ def plot_matrix(
         shown, distances = shown[tidy], distances[np.ix_(tidy, tidy)]
 
     palette = colormaps["viridis"].with_extremes(bad="white")
-    image = ax.imshow(distances * unit, palette, extent=(0, size, size, 0), interpolation="nearest")
-    style.add_colour_bar(ax, image, "distance")
+    distances = distances * unit
+    known = np.append(distances[distances < np.inf], 0)
+    top = np.quantile(known, 0.98) or known.max() or 1  # one far outlier would darken the rest
+    square = (0, size, size, 0)
+    image = ax.imshow(distances, palette, vmin=0, vmax=top, extent=square, interpolation="nearest")
+    style.add_colour_bar(ax, image, "distance", extend="max" if known.max() > top else "neither")
     # A strip beside the rows shows their clusters in the map's colours.
-    strip = style.colours(labels[shown])[:, None]
+    strip = style.colours(labels)[shown, None]
     ax.imshow(strip, extent=(-0.04 * size, -0.01 * size, size, 0), interpolation="nearest")
     ax.set(xlim=(-0.04 * size, size), xticks=[], yticks=[], title=title, frame_on=False)
     if relation.names and len(relation) <= style.NAMED_UP_TO:

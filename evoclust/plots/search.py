@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from evoclust.arrays import Floats
 from evoclust.clustering import Clustering
@@ -15,11 +15,15 @@ from evoclust.plots import style
 from evoclust.problems import DBSCANRCProblem
 from evoclust.relation import Relation
 
+_CURVES = {"best": ("best", "-"), "elite": ("mean of the top half", "--")}
+_ON_SCALE = 10  # times the final score; the penalties for a broken constraint lie further off
 _CHOSEN: dict[str, Any] = {"marker": "*", "s": 180, "c": "crimson", "edgecolors": "white"}
 
 
 def plot_convergence(result: Result, *, objective: int = 0, ax: Axes | None = None) -> Axes:
     """Draw the best score and the top half's mean score in each generation.
+
+    Scores that are far off, as after a broken constraint, are only marked at the edge.
 
     Args:
         result: What `evolve` returned, or an estimator's `result_`.
@@ -27,11 +31,19 @@ def plot_convergence(result: Result, *, objective: int = 0, ax: Axes | None = No
         ax: Where to draw; by default on a new figure.
     """
     ax, log = style.axes_or_new(ax), result.logbook
-    for key, label, line in ("best", "best", "-"), ("elite", "mean of the top half", "--"):
-        scores = np.reshape(log.select(key), (len(log), -1))[:, objective]
-        ax.plot(log.select("gen"), _drawable(scores), line, marker=".", markersize=4, label=label)
+    generations = np.array(log.select("gen"))
+    best, elite = (np.reshape(log.select(key), (len(log), -1))[:, objective] for key in _CURVES)
+    reach = _ON_SCALE * max(1, abs(best[-1]))
+    for scores, (label, line) in zip((best, elite), _CURVES.values(), strict=True):
+        on_scale = np.where(np.abs(scores - best[-1]) <= reach, scores, np.nan)
+        ax.plot(generations, on_scale, line, marker=".", markersize=4, label=label)
+    if len(off := generations[np.abs(elite - best[-1]) > reach]):
+        edge, marker = (0.02, "v") if elite.min() < best[-1] - reach else (0.98, "^")
+        along = ax.get_xaxis_transform()
+        ax.plot(off, [edge] * len(off), marker, c="0.5", transform=along, label="off the scale")
     ax.set(title="Convergence", xlabel="generation")
-    ax.set_ylabel(list(result.best.scores)[objective], parse_math=False)
+    ax.set_ylabel(_axis_name(result, objective), parse_math=False)
+    ax.ticklabel_format(axis="y", useOffset=False)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.legend(fontsize=8, frameon=False)
     return ax
@@ -58,8 +70,8 @@ def plot_front(
     ring: dict[str, Any] = {"s": 220, "facecolors": "none", "edgecolors": "crimson"}
     ax.scatter(result.best.scores[across], result.best.scores[up], label="chosen", **ring)
     ax.set_title("Pareto front")
-    ax.set_xlabel(across, parse_math=False)
-    ax.set_ylabel(up, parse_math=False)
+    ax.set_xlabel(_axis_name(result, objectives[0]), parse_math=False)
+    ax.set_ylabel(_axis_name(result, objectives[1]), parse_math=False)
     ax.margins(0.08)
     ax.legend(fontsize=8, markerscale=0.6)
     return ax
@@ -97,9 +109,18 @@ def plot_landscape(estimator: Any, data: Any, *, unit: float = 1, ax: Axes | Non
     style.add_colour_bar(ax, mesh, objective.name)
     ax.scatter(estimator.eps_ * unit, ladder.index(estimator.min_samples_ - 1), **_CHOSEN)
     ax.set(title="Fitness of DBSCAN", xscale="log", xlabel="radius (eps)")
+    decades = np.log10(radii[-1] / radii[0])
+    steps = (1,) if decades > 2.5 else (1, 2, 5) if decades > 0.7 else (1, 1.5, 2, 3, 5, 7)
+    ax.xaxis.set(major_locator=LogLocator(subs=steps), major_formatter="{x:g}")
+    ax.tick_params(axis="x", which="minor", labelbottom=False)
     ax.set_yticks(range(len(ladder)), [str(min_pts + 1) for min_pts in ladder])
     ax.set_ylabel("MinPts (min_samples)")
     return ax
+
+
+def _axis_name(result: Result, objective: int) -> str:
+    better = "higher" if result.population[0].fitness.weights[objective] > 0 else "lower"
+    return f"{list(result.best.scores)[objective]} ({better} is better)"
 
 
 class _OneSetting(DBSCANRCProblem):

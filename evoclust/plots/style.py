@@ -11,11 +11,11 @@ from evoclust.arrays import NOISE, Floats, Ints
 from evoclust.clustering import Clustering
 from evoclust.relation import Relation
 
-NOISE_COLOUR = "0.55"
+NOISE_COLOUR = "0.5"
 NAMED_UP_TO = 40  # entities; more names would overlap
 
-# Strong colours first, then their pale twins; the greys are left to noise.
-_PALETTE = colormaps["tab20"]([0, 2, 4, 6, 8, 10, 12, 16, 18, 1, 3, 5, 7, 9, 11, 13, 17, 19])
+# The greys are left to noise.
+_STRONG, _PALE = (np.delete(colormaps["tab20"](range(start, 20, 2)), 7, axis=0) for start in (0, 1))
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
@@ -35,11 +35,19 @@ def checked_labels(relation: Relation, labels: Any) -> Ints:
     return checked
 
 
+def largest_clusters(labels: Ints) -> Ints:
+    """Return, in order, the labels of the clusters that get a colour to themselves."""
+    present, sizes = np.unique(labels[labels != NOISE], return_counts=True)
+    return np.sort(present[np.argsort(-sizes, kind="stable")[: len(_STRONG)]])
+
+
 def colours(labels: Ints) -> Floats:
-    """Return each label's colour, which is the same in every plot."""
-    return np.where(
-        (labels == NOISE)[:, None], to_rgba(NOISE_COLOUR), _PALETTE[labels % len(_PALETTE)]
-    )
+    """Return each entity's colour: strong in the largest clusters, and pale in the others."""
+    chosen: Floats = _PALE[labels % len(_PALE)]
+    chosen[labels == NOISE] = to_rgba(NOISE_COLOUR)
+    for label, colour in zip(largest_clusters(labels), _STRONG, strict=False):
+        chosen[labels == label] = colour
+    return chosen
 
 
 def add_colour_bar(ax: Axes, artist: Any, label: str, **options: Any) -> None:
