@@ -114,6 +114,16 @@ def test_score_reads_back_what_cluster_wrote(run, output):
     assert scored["scores"] == pytest.approx(found["scores"])
 
 
+def test_labels_have_an_encoding_of_their_own(run):
+    pd.DataFrame(D, NAMES, NAMES).to_csv("excel.txt", sep="\t", encoding="utf-16")
+    run("cluster", "excel.txt", "--encoding", "utf-16", "-o", "labels.csv")
+    score = ["score", "excel.txt", "labels.csv", "--encoding", "utf-16"]
+    scored = run(*score).out
+    Path("labels.csv").write_text(Path("labels.csv").read_text("utf-8"), "cp1252")
+    assert "--label-encoding cp1252" in run(*score, status=1).err
+    assert run(*score, "--label-encoding", "cp1252").out == scored
+
+
 def test_names_stay_text_in_a_spreadsheet(run):
     pd.DataFrame(D, NAMES, NAMES).to_csv("named.csv")
     rows = list(csv.reader(io.StringIO(run("cluster", "named.csv").out)))[1:]

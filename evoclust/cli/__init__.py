@@ -1,5 +1,7 @@
 """The `evoclust` command. Nothing heavy is imported until the arguments have been parsed."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -13,6 +15,10 @@ from evoclust.cli.arguments import make_parser
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status; a failure is one line on standard error."""
     arguments = make_parser().parse_args(argv)
+    # Searching the libraries' objects for garbage, as they load and again at exit, would take a
+    # quarter of a small run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a name's letters
     try:

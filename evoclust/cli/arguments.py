@@ -70,6 +70,7 @@ def make_parser() -> argparse.ArgumentParser:
     add = score.add_argument
     add("labels", metavar="LABELS", help="ids and labels, or labels alone in order; noise is -1")
     add("--label-column", metavar="NAME", help="the column of LABELS to score")
+    add("--label-encoding", metavar="NAME", help="the encoding of LABELS (default: UTF-8)")
     add(
         "--fitness",
         action="append",

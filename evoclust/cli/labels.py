@@ -89,7 +89,10 @@ def read_labels(
 ) -> tuple[Ints, str]:
     """Return the label of each entity, numbered from 0 with noise as -1, and how they matched."""
     with open_source(path) as stream:
-        lines = read_lines(Job(Options(encoding=encoding)), stream)
+        try:
+            lines = read_lines(Job(Options(encoding=encoding)), stream)
+        except ValueError as error:
+            raise ValueError(str(error).replace("--encoding", "--label-encoding")) from error
     # Labels need not be numbers, which is what the separator of a data file is known by.
     start = [line for line in lines[:30] if line.strip()]
     separator = next((mark for mark in "\t,;" if all(mark in line for line in start)), None)

@@ -19,7 +19,7 @@ def run(arguments: Namespace) -> None:
     reading = read_input(arguments)
     with naming(arguments.labels):
         labels, how = read_labels(
-            arguments.labels, reading, arguments.label_column, arguments.encoding
+            arguments.labels, reading, arguments.label_column, arguments.label_encoding
         )
     scores = {each.name: each(reading.relation, Clustering(labels)) for each in objectives}
     summary = summarise(reading, Clustering(labels, scores=scores)) | {"matched": how}
