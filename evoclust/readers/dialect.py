@@ -4,10 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import TypeAlias
-
-import numpy as np
 
 from evoclust.readers.cells import MISSING, is_id_title, is_integer, is_number, is_word, undress
 
@@ -97,15 +95,17 @@ def _starts_matrix(rows: list[Row]) -> bool:
 
 def _may_be_scale(top: Row, second: Row, fractions_below: bool) -> bool:
     """Tell whether the numbers of the first row rise as years or wavelengths would."""
-    steps, next_steps = (
-        np.diff([float(undress(cell)[0].replace(",", ".")) for cell in row[:8]]).tolist()
-        for row in (list(filter(is_number, top)), list(filter(is_number, second)))
-    )
+    steps, next_steps = _steps(top), _steps(second)
     if len(steps) < 2 or min(steps) <= 0:
         return False
     if all(map(is_integer, top)) and (fractions_below or set(steps) == {1}):
         return True
     return len(steps) > 4 and max(steps) < 1.1 * min(steps) and not set(steps) & set(next_steps)
+
+
+def _steps(row: Row) -> list[float]:
+    numbers = [float(undress(cell)[0].replace(",", ".")) for cell in row if is_number(cell)]
+    return [after - before for before, after in pairwise(numbers[:8])]
 
 
 def _has_corner(top: Row, below: list[Row]) -> bool:
