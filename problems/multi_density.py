@@ -10,7 +10,7 @@ from evoclust.clustering import Clustering
 from evoclust.landscape.atlas import Atlas
 from evoclust.landscape.branches import Branches, find_branches
 from evoclust.landscape.outliers import Outliers, measure_remoteness
-from evoclust.operators.bits import flip_bits, to_integer
+from evoclust.operators.bits import flip_bits, numpy_generator, to_integer
 from evoclust.operators.labels import renumber
 from evoclust.problems.density import DensityProblem
 
@@ -34,7 +34,7 @@ class MultiDensityProblem(DensityProblem):
 
     def decode(self, genome: bytearray) -> Clustering:
         """Return the genome's clusters, with the `outlier_ratio` beyond which entities are noise."""
-        cluster_of, (_, excess, limit) = self._territories(genome)
+        cluster_of, _, excess, limit = self._outliers(genome)
         labels = np.where(excess <= limit, cluster_of, NOISE)
         site_of = self.relation.cached(measure_remoteness).basins.terrain.site_of
         labels = renumber(labels.take(site_of), len(labels))
@@ -43,20 +43,18 @@ class MultiDensityProblem(DensityProblem):
     def atlas(self, genome: bytearray) -> Atlas:
         """Return what scores the outliers of a genome's clustering, and places new entities."""
         measured = self.relation.cached(measure_remoteness)
-        return Atlas.of(measured, *self._territories(genome), self.decode(genome).labels)
+        return Atlas.of(measured, self._outliers(genome), self.decode(genome).labels)
 
-    def _territories(self, genome: bytearray) -> tuple[Ints, Outliers]:
+    def _outliers(self, genome: bytearray) -> Outliers:
         """Return each site's cluster before any becomes noise, and which of them do."""
         remoteness = self.relation.cached(measure_remoteness)
-        basins, seeds = remoteness.basins, self._seeds(genome)
-        labels = self._branches.territories(seeds)
-        outliers = remoteness.outliers(labels, max(1, len(seeds)))
+        outliers = remoteness.outliers(self._branches.territories(self._seeds(genome)))
         limit = outliers.limit * _OUTLIER_FACTORS[to_integer(genome[-_OUTLIER_BITS:], gray=True)]
         if self.constraints.max_noise is not None:
-            excess = outliers.excess.take(basins.terrain.site_of)
+            excess = outliers.excess.take(remoteness.basins.terrain.site_of)
             kept = max(1, len(excess) - int(self.constraints.max_noise * len(excess)))
             limit = max(limit, float(np.partition(excess, kept - 1)[kept - 1]))
-        return labels.take(basins.basin_of), outliers._replace(limit=limit)
+        return outliers._replace(limit=limit)
 
     def sample(self) -> bytearray:
         """Return a cut of the tree that scores well if each branch is judged on its own."""
@@ -77,10 +75,13 @@ class MultiDensityProblem(DensityProblem):
         return (genome,)
 
     def _split(self, seeds: Ints, branch: int) -> Ints:
-        parts = np.flatnonzero(self._branches.parents == branch)
-        while len(parts) == 1:
-            parts = np.flatnonzero(self._branches.parents == parts[0])
-        return np.concatenate([seeds, parts])
+        """Replace a branch by the prongs of a fork in it; the better both look, the likelier."""
+        parents, inside = self._branches.parents, self._branches.inside(branch)
+        odds = self._branches.lesser_gains[inside]
+        if not odds.any():
+            return seeds
+        prong = numpy_generator().choice(inside, p=odds / odds.sum())
+        return np.concatenate([seeds, np.flatnonzero(parents == parents[prong])])
 
     def _merge(self, seeds: Ints, branch: int) -> Ints:
         while branch >= 0 and len(self._outside(seeds, branch)) >= len(seeds) - 1:
@@ -91,7 +92,8 @@ class MultiDensityProblem(DensityProblem):
         return seeds[seeds != branch]
 
     def _add(self, seeds: Ints, _: int) -> Ints:
-        (branch,) = random.choices(range(len(self._promise)), cum_weights=self._promise)
+        odds = self._branches.worths.gains + 1e-9
+        branch = numpy_generator().choice(len(odds), p=odds / odds.sum())
         return np.append(self._outside(seeds, branch), branch)
 
     def _outside(self, seeds: Ints, branch: int) -> Ints:
@@ -110,12 +112,6 @@ class MultiDensityProblem(DensityProblem):
     @cached_property
     def _branches(self) -> Branches:
         return self.relation.cached(find_branches, self.constraints.min_cluster_size or 1)
-
-    @cached_property
-    def _promise(self) -> list[float]:
-        """Cumulative odds of trying each branch as a new cluster."""
-        odds: list[float] = np.cumsum(self._branches.worths.gains + 1e-9).tolist()
-        return odds
 
     @cached_property
     def _starts(self) -> list[Ints]:

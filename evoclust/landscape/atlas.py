@@ -7,6 +7,7 @@ import numpy as np
 
 from evoclust.arrays import NOISE, Floats, Ints
 from evoclust.landscape.outliers import WITNESSES, Outliers, Remoteness, remoteness
+from evoclust.landscape.terrain import widest_local
 from evoclust.relation import Relation
 
 
@@ -31,10 +32,10 @@ class Atlas:
     limit: float
 
     @classmethod
-    def of(cls, measured: Remoteness, cluster_of: Ints, outliers: Outliers, labels: Ints) -> "Atlas":
-        """Make one from each site's cluster and each entity's final label."""
+    def of(cls, measured: Remoteness, outliers: Outliers, labels: Ints) -> "Atlas":
+        """Make one from the sites' outliers and each entity's final label."""
         terrain = measured.basins.terrain
-        clusters, kept = cluster_of[terrain.site_of], labels != NOISE
+        clusters, kept = outliers.cluster_of[terrain.site_of], labels != NOISE
         label_of = np.full(len(outliers.norms), NOISE, np.int32)
         label_of[clusters[kept]] = labels[kept]
         return cls(
@@ -48,7 +49,7 @@ class Atlas:
 
     def assign(self, known: Relation, new: Any) -> Ints:
         """Give each new entity its nearest known one's territory, unless it is an outlier there."""
-        neighbours, distances = known.neighbours_of(new, WITNESSES)
+        neighbours, distances = known.neighbours_of(new, min(WITNESSES, widest_local(len(known))))
         nearest = neighbours[:, 0]
         with np.errstate(divide="ignore"):
             lengths = np.log(distances) - self.origins[nearest, None]

@@ -27,7 +27,7 @@ class Basins:
 
     Attributes:
         terrain: What was cut.
-        basin_of: The basin of each site.
+        basin_of: The basin of each site. Basins are numbered in the order of their tree.
         sizes: The number of sites in each basin.
         masses: The sum over each basin's sites of the square root of the flow through the site.
         growths: A row for each doubling of the scale: the sum of the rise in the sites' levels.

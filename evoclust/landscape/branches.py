@@ -46,6 +46,11 @@ class Branches:
         next_starts = np.append(self.starts[chosen[1:]], len(self.places))[: len(chosen)]
         return chosen[next_starts >= self.stops[chosen]]
 
+    def inside(self, branch: int) -> Ints:
+        """Return the branches inside one, or all of them for -1."""
+        stop = len(self) if branch < 0 else np.searchsorted(self.starts, self.stops[branch])
+        return np.arange(branch + 1, stop)
+
     def labels(self, separate: Ints) -> Ints:
         """Return for each basin which of some `separate` branches holds it, or -1."""
         changes = np.zeros(len(self.places) + 1, np.int32)
@@ -67,8 +72,16 @@ class Branches:
         heights = _heights(self.parents)
         for height in range(heights.max(initial=-1) + 1):
             layer = np.flatnonzero(heights == height)
-            gains[layer], costs[layer] = appraise(self.basins, self.labels(layer), len(layer))
+            gains[layer], costs[layer] = appraise(self.basins, self.labels(layer))
         return Worth(gains, costs)
+
+    @cached_property
+    def lesser_gains(self) -> Floats:
+        """Each branch's gain, or 0 for the best among its siblings: how well its fork splits."""
+        gains = self.worths.gains + 1e-9
+        ranked = np.lexsort([-gains, self.parents])
+        gains[ranked[np.diff(self.parents[ranked], prepend=-2) > 0]] = 0
+        return gains
 
     def cuts(self, bonus: float = 0) -> list[Ints]:
         """Return a few promising sets of separate branches, given a `bonus` per cluster.

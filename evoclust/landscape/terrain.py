@@ -47,7 +47,7 @@ class Terrain:
 
     def mean_length(self, first: int, last: int) -> Floats:
         """Return each site's mean log distance to its `first` to `last` neighbour, from 1."""
-        first, last = (min(rank, _widest_local(len(self))) for rank in (first, last))
+        first, last = (min(rank, widest_local(len(self))) for rank in (first, last))
         means: Floats = self.lengths[:, first - 1 : last].mean(axis=1)
         return means
 
@@ -59,7 +59,7 @@ def survey(relation: Relation) -> Terrain:
         neighbours, distances = np.zeros((1, 1), np.int32), np.full((1, 1), np.inf)
     lengths, unit = _log_lengths(distances)
     ranks = np.minimum(SCALES, lengths.shape[1])
-    ranks[0] = min(ranks[0], _widest_local(len(lengths)))
+    ranks[0] = min(ranks[0], widest_local(len(lengths)))
     # In d dimensions, four times the neighbours lie 4^(1/d) times as far (Levina and Bickel).
     growth = max(float(np.median(lengths[:, ranks[2] - 1] - lengths[:, ranks[0] - 1])), 1e-3)
     dimension = float(np.clip(np.log(ranks[2] / ranks[0]) / growth, 1, _MOST_DIMENSIONS))
@@ -74,7 +74,7 @@ def survey(relation: Relation) -> Terrain:
     return Terrain(site_of, entities, neighbours, lengths, levels, dimension, unit, crowding)
 
 
-def _widest_local(count: int) -> int:
+def widest_local(count: int) -> int:
     """Return how many neighbours can still be called near, when there are only `count` sites."""
     return max(1, count // 4)
 
