@@ -71,11 +71,42 @@ def moons(rng: Generator, n: int) -> Sample:
     return make_circles(n, noise=rng.uniform(0.03, 0.07), factor=0.5, random_state=seed)
 
 
+def crowd(rng: Generator, n: int) -> Sample:
+    """Up to 50 round Gaussians of one size, packed so that they touch."""
+    count, dimensions = rng.integers(5, min(50, n // 25) + 1), rng.choice([2, 2, 3, 6])
+    gap = rng.uniform(3.5, 6)
+    parts = [rng.normal(size=(n // count, dimensions)) for _ in range(count)]
+    return _place(rng, parts, lambda a, b: np.linalg.norm((parts[a] - parts[b]).mean(axis=0)) > gap)
+
+
+def small_groups(rng: Generator, n: int) -> Sample:
+    """Many tight groups of 3 to about 40, like species or protein families."""
+    typical, dimensions = rng.uniform(2, 12), rng.choice([5, 10, 30])
+    sizes = 2 + rng.geometric(1 / typical, int(n / 4 / (2 + typical)) + 2)
+    width = rng.uniform(0.08, 0.25)
+    centres = rng.normal(size=(len(sizes), dimensions)) * max(1, 15 / dimensions)
+    spreads = width * rng.uniform(0.6, 1.4, len(sizes))
+    groups = zip(centres, spreads, sizes, strict=True)
+    return _stack([rng.normal(at, spread, (size, dimensions)) for at, spread, size in groups])
+
+
+def rare(rng: Generator, n: int) -> Sample:
+    """One large Gaussian, and one to three of 20 to 50 points well away from it."""
+    dimensions = rng.choice([2, 3, 5, 10])
+    parts = [rng.normal(size=(n, dimensions))]
+    for size in rng.integers(20, 51, rng.integers(1, 4)):
+        parts.append(rng.normal(size=(size, dimensions)) * rng.uniform(0.3, 1))
+    return _place(rng, parts, lambda a, b: KDTree(parts[a]).query(parts[b])[0].min() > 3)
+
+
 FAMILIES: dict[str, Callable[[Generator, int], Sample]] = {
     "apart": lambda rng, n: gaussians(rng, n, rng.choice([2, 3, 5, 10, 30]), 4, 3),
     "touching": lambda rng, n: gaussians(rng, n, rng.choice([2, 2, 3, 5, 10]), 2.4, 2),
     "shapes": shapes,
     "moons": moons,
+    "crowd": crowd,
+    "small groups": small_groups,
+    "rare": rare,
 }
 
 

@@ -55,12 +55,11 @@ class Constraints:
         """Raise a ValueError that says how close `clustering` comes, unless it meets them all."""
         if self.shortfall(clustering):
             asked = (f"{name}={value}" for name, value in vars(self).items() if value is not None)
-            smallest = (
-                f", the smallest of {clustering.sizes.min()}," if clustering.n_clusters else ""
-            )
+            count = clustering.n_clusters
+            smallest = f", the smallest of size {clustering.sizes.min()}," if count else ""
             raise ValueError(
                 f"found no clustering with {', '.join(asked)}; the closest has "
-                f"{clustering.n_clusters} clusters{smallest} and {clustering.noise_share:.1%} noise"
+                f"{count} cluster{'s' * (count != 1)}{smallest} and {clustering.noise_share:.1%} noise"
             )
 
     @property

@@ -10,6 +10,7 @@ from evoclust.clustering import Clustering
 from evoclust.landscape.atlas import Atlas
 from evoclust.landscape.branches import Branches, find_branches
 from evoclust.landscape.outliers import Outliers, measure_remoteness
+from evoclust.landscape.sketch import sketch
 from evoclust.operators.bits import flip_bits, numpy_generator, to_integer
 from evoclust.operators.labels import renumber
 from evoclust.problems.density import DensityProblem
@@ -76,12 +77,12 @@ class MultiDensityProblem(DensityProblem):
 
     def _split(self, seeds: Ints, branch: int) -> Ints:
         """Replace a branch by the prongs of a fork in it; the better both look, the likelier."""
-        parents, inside = self._branches.parents, self._branches.inside(branch)
+        inside = self._branches.inside(branch)
         odds = self._branches.lesser_gains[inside]
         if not odds.any():
             return seeds
         prong = numpy_generator().choice(inside, p=odds / odds.sum())
-        return np.concatenate([seeds, np.flatnonzero(parents == parents[prong])])
+        return np.concatenate([seeds, self._branches.fork_of(prong)])
 
     def _merge(self, seeds: Ints, branch: int) -> Ints:
         while branch >= 0 and len(self._outside(seeds, branch)) >= len(seeds) - 1:
@@ -109,14 +110,18 @@ class MultiDensityProblem(DensityProblem):
         bits[:] = False
         bits[seeds] = True
 
+    @property
+    def _least_size(self) -> int:
+        return self.constraints.min_cluster_size or 1
+
     @cached_property
     def _branches(self) -> Branches:
-        return self.relation.cached(find_branches, self.constraints.min_cluster_size or 1)
+        return self.relation.cached(find_branches, self._least_size)
 
     @cached_property
     def _starts(self) -> list[Ints]:
         if self.constraints.n_clusters is None:
-            return [*self._branches.cuts(), np.empty(0, int)]
+            return [self.relation.cached(sketch, self._least_size)] * 4 + self._branches.cuts()
         # Bisect for the bonus per cluster at which the cuts have an allowed number of them.
         fewest, most = self.constraints.cluster_range
         low, high = -2.0, 2.0

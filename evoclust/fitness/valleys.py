@@ -4,26 +4,30 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Ints
+from evoclust.arrays import NOISE, Bools, Ints
 from evoclust.clustering import Clustering
 from evoclust.kernels import kernel
+from evoclust.landscape.branches import find_branches
 from evoclust.landscape.outliers import Remoteness, measure_remoteness
 from evoclust.landscape.sketch import sketch
-from evoclust.landscape.worth import total_worth
+from evoclust.landscape.worth import are_clumps, total_worth
 from evoclust.objective import Objective
 from evoclust.relation import Relation
 
-V = dict(agree=2.0)
+_AGREEMENT = 2.0
+_CLUMP_COST = 3.0
 
 
 def _valleys(relation: Relation, clustering: Clustering) -> float:
     remoteness = relation.cached(measure_remoteness)
     basins = remoteness.basins
     labels = clustering.labels.take(basins.terrain.entities)
+    sizes = np.bincount(labels + 1)[1:]
+    clumps = are_clumps(sizes)
 
     # A cluster's territory is the basins that it holds, and the noise that drains into them.
     held = np.full(len(basins.sizes), NOISE, np.int32)
-    _hold(remoteness.rising, basins.basin_of, labels, held)
+    _hold(remoteness.rising, basins.basin_of, labels, clumps, held)
     territories = basins.spread(held)
     worth = total_worth(basins, territories)
 
@@ -31,7 +35,8 @@ def _valleys(relation: Relation, clustering: Clustering) -> float:
     sketch_worth, ideal = relation.cached(_sketched)
     if worth > sketch_worth:
         ideal = _Ideal.of(remoteness, territories)
-    return worth + V["agree"] * ideal.agreement(labels)
+    in_clumps = float(sizes @ clumps) / len(labels)
+    return worth + _AGREEMENT * ideal.agreement(labels, sizes) - _CLUMP_COST * in_clumps
 
 
 class _Ideal(NamedTuple):
@@ -48,20 +53,20 @@ class _Ideal(NamedTuple):
         sizes = np.bincount(clusters)
         return cls(sites[clusters.argsort(kind="stable")], sizes[sizes > 0].cumsum())
 
-    def agreement(self, labels: Ints) -> float:
+    def agreement(self, labels: Ints, sizes: Ints) -> float:
         """Return the adjusted Rand index with `labels`, each noise site being on its own."""
-        sizes = np.bincount(labels + 1)
-        ours, theirs = _pairs_within(np.diff(self.ends, prepend=0)), _pairs_within(sizes[1:])
-        shared = _shared_pairs(self.sites, self.ends, labels, np.zeros_like(sizes))
+        ours, theirs = _pairs_within(np.diff(self.ends, prepend=0)), _pairs_within(sizes)
+        shared = _shared_pairs(self.sites, self.ends, labels, np.zeros(len(sizes) + 1, np.int64))
         # Against a single cluster every labelling would be at chance, so then nothing is adjusted.
         chance = ours * theirs / _pairs_within(np.array(len(labels))) if len(self.ends) > 1 else 0
         most = (ours + theirs) / 2
-        return (shared - chance) / (most - chance) if most > chance else float(sizes[0] == 0)
+        return (shared - chance) / (most - chance) if most > chance else float(sizes.sum() == len(labels))
 
 
 def _sketched(relation: Relation) -> tuple[float, _Ideal]:
-    worth, territories = sketch(relation)
-    return worth, _Ideal.of(relation.cached(measure_remoteness), territories)
+    remoteness = relation.cached(measure_remoteness)
+    territories = relation.cached(find_branches, 1).territories(relation.cached(sketch, 1))
+    return total_worth(remoteness.basins, territories), _Ideal.of(remoteness, territories)
 
 
 def _pairs_within(sizes: Ints) -> float:
@@ -83,11 +88,12 @@ def _shared_pairs(sites: Ints, ends: Ints, labels: Ints, seen: Ints) -> int:
 
 
 @kernel
-def _hold(densest_first: Ints, basin_of: Ints, labels: Ints, held: Ints) -> None:
-    """Give each basin the label of its densest site that is not noise."""
+def _hold(densest_first: Ints, basin_of: Ints, labels: Ints, clumps: Bools, held: Ints) -> None:
+    """Give each basin the label of its densest site that is neither noise nor in a clump."""
     for site in densest_first:
-        if held[basin_of[site]] == NOISE:
-            held[basin_of[site]] = labels[site]
+        basin, label = basin_of[site], labels[site]
+        if held[basin] == NOISE and label != NOISE and not clumps[label]:
+            held[basin] = label
 
 
 valleys = Objective(_valleys, name="valleys")

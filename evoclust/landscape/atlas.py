@@ -38,11 +38,14 @@ class Atlas:
         clusters, kept = outliers.cluster_of[terrain.site_of], labels != NOISE
         label_of = np.full(len(outliers.norms), NOISE, np.int32)
         label_of[clusters[kept]] = labels[kept]
+        # A clump of outliers is dense, but no ground from which to reach a new entity.
+        remote = outliers.excess + outliers.norms[outliers.cluster_of].clip(-1e3)
+        spacings = np.where(outliers.excess <= outliers.limit, terrain.spacings, remote)
         return cls(
             label_of[clusters],
             outliers.excess[terrain.site_of],
             outliers.norms[clusters],
-            measured.spacings[terrain.site_of],
+            spacings[terrain.site_of],
             np.log(terrain.unit) + terrain.crowding[terrain.site_of],
             outliers.limit,
         )

@@ -17,7 +17,10 @@ from evoclust.landscape.linkage import join, root_of
 from evoclust.landscape.terrain import Terrain, survey
 from evoclust.relation import Relation
 
-_CLIMB = 3  # neighbours among which a site looks for a denser one
+RANKS = (1, 4, 8, 16)
+"""The neighbourhood sizes at which thinness is measured."""
+
+_CLIMB = 2  # neighbours among which a site looks for a denser one
 _SMOOTHING_ROUNDS = 2
 
 
@@ -30,7 +33,7 @@ class Basins:
         basin_of: The basin of each site. Basins are numbered in the order of their tree.
         sizes: The number of sites in each basin.
         masses: The sum over each basin's sites of the square root of the flow through the site.
-        growths: A row for each doubling of the scale: the sum of the rise in the sites' levels.
+        growths: A row for each of `RANKS`: the sum of the sites' thinness.
         borders: Where basins touch.
     """
 
@@ -73,7 +76,7 @@ def find_basins(relation: Relation) -> Basins:
         targets.ravel(), flows.ravel(), len(flows)
     )
     masses = np.bincount(basin_of, np.sqrt(through))
-    growths = np.array([np.bincount(basin_of, rise) for rise in np.diff(terrain.levels, axis=0)])
+    growths = np.array([np.bincount(basin_of, terrain.thinness(rank)) for rank in RANKS])
     borders = find_borders(terrain, flows, basin_of)
     return Basins(terrain, basin_of, np.bincount(basin_of), masses, growths, borders)
 

@@ -10,6 +10,7 @@ from evoclust.landscape.terrain import Terrain
 
 _FLOW_LINKS = 16
 _STEEPEST = 10.0
+_LEAP = 0.8
 
 
 class Borders(NamedTuple):
@@ -19,7 +20,7 @@ class Borders(NamedTuple):
         tails: The group that the links leave.
         heads: The group that they lead to.
         flows: The flow along them.
-        passes: The lowest level at which one of them can be crossed: its length, or the finest
+        passes: The lowest level at which one of them can be crossed: its length, or the
             level of one of its ends if that is higher.
     """
 
@@ -37,7 +38,9 @@ def flow_at(terrain: Terrain, level: Floats) -> Floats:
 
 def link_flows(terrain: Terrain) -> Floats:
     """Return the flow from each site to its nearest neighbours, set by each link's sparsest point."""
-    lengths, level = terrain.lengths, terrain.levels[1]
+    # In a group of a few sites, the eighth neighbour lies beyond a gap and says nothing of density.
+    level = np.minimum(terrain.mean_length(8, 8), terrain.mean_length(3, 3) + _LEAP)
+    lengths = terrain.lengths
     width = min(_FLOW_LINKS, lengths.shape[1])
     flows = np.empty((len(terrain), width), np.float32)
 
@@ -48,6 +51,7 @@ def link_flows(terrain: Terrain) -> Floats:
         # Fading out by distance, not by rank, keeps tied neighbours equal whatever their order.
         beyond = lengths[rows, min(width, lengths.shape[1] - 1), None]
         fading = 1 - np.exp(terrain.dimension * (near - beyond))
+        fading *= terrain.neighbours[rows, :width] != np.arange(start, stop)[:, None]
         flows[rows] = fading * flow_at(terrain, np.maximum(sparsest, near))
 
     map_ranges(fill, len(flows), 10 * flows.size)
@@ -58,7 +62,7 @@ def find_borders(terrain: Terrain, flows: Floats, group_of: Ints) -> Borders:
     """Return the borders between the groups of sites, given `link_flows`."""
     sites = np.sort(group_of.astype(np.int64) << 32 | np.arange(len(group_of))).astype(np.int32)
     starts = np.concatenate([[0], np.cumsum(np.bincount(group_of))])
-    links = terrain.neighbours, terrain.lengths, terrain.levels[0], flows
+    links = terrain.neighbours, terrain.lengths, terrain.levels, flows
 
     def of_groups(first: int, last: int) -> tuple[Ints, Ints, Floats, Floats]:
         some = sites[starts[first] : starts[last]]

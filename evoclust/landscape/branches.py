@@ -12,7 +12,8 @@ from evoclust.kernels import kernel
 from evoclust.landscape.basins import Basins, find_basins
 from evoclust.landscape.borders import Borders
 from evoclust.landscape.linkage import join
-from evoclust.landscape.worth import Worth, appraise, fewest_sites
+from evoclust.landscape.relief import measure_relief
+from evoclust.landscape.worth import Worth, appraise, are_clumps, fewest_sites
 from evoclust.relation import Relation
 
 _GROWTH = 1.03  # a branch that is hardly smaller than its parent is no different a cluster
@@ -29,6 +30,7 @@ class Branches:
         places: Each basin's place in the order in which the branches are runs.
         starts: The first place of each branch.
         stops: The place after its last.
+        sizes: The number of sites in it.
         parents: The next larger branch around it, or -1.
     """
 
@@ -36,6 +38,7 @@ class Branches:
     places: Ints
     starts: Ints
     stops: Ints
+    sizes: Floats
     parents: Ints
 
     def __len__(self) -> int:
@@ -50,6 +53,10 @@ class Branches:
         """Return the branches inside one, or all of them for -1."""
         stop = len(self) if branch < 0 else np.searchsorted(self.starts, self.stops[branch])
         return np.arange(branch + 1, stop)
+
+    def fork_of(self, prong: int) -> Ints:
+        """Return a branch and its siblings."""
+        return np.flatnonzero(self.parents == self.parents[prong])
 
     def labels(self, separate: Ints) -> Ints:
         """Return for each basin which of some `separate` branches holds it, or -1."""
@@ -72,7 +79,8 @@ class Branches:
         heights = _heights(self.parents)
         for height in range(heights.max(initial=-1) + 1):
             layer = np.flatnonzero(heights == height)
-            gains[layer], costs[layer] = appraise(self.basins, self.labels(layer))
+            relief = measure_relief(self.basins, self.labels(layer))
+            gains[layer], costs[layer] = appraise(relief, len(self.basins.terrain))
         return Worth(gains, costs)
 
     @cached_property
@@ -95,7 +103,7 @@ class Branches:
             values = gains - strictness * costs + bonus
             covering = np.flatnonzero(_best_cut(self.parents, values))
             winners = np.flatnonzero(_best_cut(self.parents, np.maximum(values, 0)) & (values > 0))
-            cuts += [covering, winners]
+            cuts += [cut[~are_clumps(self.sizes[cut])] for cut in (covering, winners)]
         return cuts
 
 
@@ -114,7 +122,7 @@ def find_branches(relation: Relation, least_size: int) -> Branches:
     nodes = np.flatnonzero(kept)
     nodes = nodes[np.lexsort([-stops[nodes], tree.firsts[nodes]])]
     starts, stops = tree.firsts[nodes], stops[nodes]
-    return Branches(basins, places, starts, stops, _enclosing(starts, stops))
+    return Branches(basins, places, starts, stops, tree.sizes[nodes], _enclosing(starts, stops))
 
 
 def _bridged(relation: Relation, basins: Basins) -> Borders:
@@ -122,7 +130,7 @@ def _bridged(relation: Relation, basins: Basins) -> Borders:
     borders = basins.borders
     links = coo_array((np.ones(len(borders.tails), bool), borders[:2]), [len(basins.sizes)] * 2)
     _, part_of = connected_components(links, directed=False)
-    densest_first = np.argsort(basins.terrain.levels[-1])
+    densest_first = np.argsort(basins.terrain.lengths[:, -1])
     _, firsts = np.unique(part_of[basins.basin_of[densest_first]], return_index=True)
     peaks = densest_first[np.sort(firsts)[:_MOST_BRIDGED]]
     if len(peaks) < 3:

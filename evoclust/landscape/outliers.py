@@ -9,17 +9,17 @@ from evoclust.arrays import Floats, Ints
 from evoclust.kernels import kernel
 from evoclust.landscape.basins import Basins, find_basins
 from evoclust.landscape.terrain import widest_local
+from evoclust.landscape.worth import CLUMP, DWARFING
 from evoclust.relation import Relation
 
-WITNESSES = 4
+WITNESSES = 3
 """How many of its nearest neighbours a site's remoteness is taken from."""
 
-_SPACING_RANKS = 1, 5
-_WINDOW = 0.875
+_WINDOW = 0.82
+_LEAST_SPREAD = 0.7  # or the edge of a grid, and the long tails of a thread, would pass for noise
 _STEPS = 8  # limits tried per window
 _BINS = 32 * _STEPS
-_PILE_UP = 1.4  # noise has this many times more sites beyond a window than in it
-_OVERLAP = 3  # steps by which noise reaches back into that window
+_PILE_UP = 1.1  # noise has this many times more sites beyond a window than in it
 
 
 class Outliers(NamedTuple):
@@ -44,23 +44,28 @@ class Remoteness:
 
     Attributes:
         basins: The landscape that was measured.
-        spacings: Each site's mean log distance to its nearest few neighbours.
         values: Each site's `remoteness`.
         rising: The sites in order of it.
+        clumped: The sites in small groups that a gap sets apart.
+        gaps: Their remoteness if such a group is too small to count.
     """
 
     basins: Basins
-    spacings: Floats
     values: Floats
     rising: Ints
+    clumped: Ints
+    gaps: Floats
 
     def outliers(self, labels: Ints) -> Outliers:
         """Compare each site with its cluster, given each basin's label; -1 is infinitely far."""
         cluster_of = labels.take(self.basins.basin_of)
-        halves = np.bincount(labels + 1, self.basins.sizes)[1:] // 2
-        norms = np.full(len(halves) + 1, -np.inf, np.float32)
-        _medians(self.rising, self.values, cluster_of, np.append(halves, -1), norms)
+        sizes = np.bincount(labels + 1, self.basins.sizes)[1:]
+        norms = np.full(len(sizes) + 1, -np.inf, np.float32)
+        _medians(self.rising, self.values, cluster_of, np.append(sizes // 2, -1), norms)
         excess = self.values - norms.take(cluster_of)
+        hosts = cluster_of[self.clumped]
+        dwarfed = np.append(sizes, 0)[hosts] >= DWARFING * CLUMP
+        excess[self.clumped[dwarfed]] = (self.gaps - norms[hosts])[dwarfed]
         return Outliers(cluster_of, norms, excess, _limit(excess, self.basins.terrain.dimension))
 
 
@@ -68,10 +73,13 @@ def measure_remoteness(relation: Relation) -> Remoteness:
     """Return the remoteness of a relation's sites."""
     basins = relation.cached(find_basins)
     terrain = basins.terrain
-    spacings = terrain.mean_length(*_SPACING_RANKS)
     near = slice(min(WITNESSES, widest_local(len(terrain))))
-    values = remoteness(spacings, terrain.neighbours[:, near], terrain.lengths[:, near])
-    return Remoteness(basins, spacings, values, np.argsort(values).astype(np.int32))
+    values = remoteness(terrain.spacings, terrain.neighbours[:, near], terrain.lengths[:, near])
+    # Twice the distance at which even ground would have `CLUMP` neighbours means a gap.
+    usual = np.log(2 * (CLUMP / 4) ** (1 / terrain.dimension), dtype=np.float32)
+    gaps = terrain.mean_length(CLUMP, CLUMP) - usual
+    clumped = np.flatnonzero(gaps > values)
+    return Remoteness(basins, values, np.argsort(values).astype(np.int32), clumped, gaps[clumped])
 
 
 def remoteness(spacings: Floats, neighbours: Ints, lengths: Floats) -> Floats:
@@ -84,19 +92,20 @@ def remoteness(spacings: Floats, neighbours: Ints, lengths: Floats) -> Floats:
 
 
 def _limit(excess: Floats, dimension: float) -> float:
-    """Return the excess beyond which the sites most outnumber those just before it.
+    """Return the middle of the window of excess that the sites beyond it most outnumber.
 
     An edge thins out, so few sites lie beyond any window of it. Noise piles up instead.
     """
-    # The window is a compromise between the spread seen inside the clusters and that of chance.
-    spread = 1e-3 - 2 * float(np.minimum(excess, 0).mean())
-    step = _WINDOW * np.sqrt(spread / np.sqrt(dimension)) / _STEPS
+    # The window widens with the spread on the dense side of the medians, which noise leaves alone.
+    spread = max(-2 * float(np.minimum(excess, 0).mean()), _LEAST_SPREAD / dimension**2)
+    step = _WINDOW * np.sqrt(spread) / _STEPS
     counts = np.zeros(_BINS + 1, np.int64)
     _count(excess, np.float32(1 / step), counts)
     beyond = counts[::-1].cumsum()[::-1][1:]  # beyond[j] counts excesses over j steps
     surplus = beyond[_STEPS:] - _PILE_UP * (beyond[:-_STEPS] - beyond[_STEPS:])
-    # With no surplus anywhere, the first limit that leaves no noise has the most: 0.
-    return float(step * (_STEPS + surplus.argmax() - _OVERLAP * (surplus.max() > 0)))
+    # With no surplus anywhere, the first window with nothing beyond it has the most: 0.
+    into_window = 0.5 if surplus.max() > 0 else 1
+    return float(step * (surplus.argmax() + into_window * _STEPS))
 
 
 @kernel

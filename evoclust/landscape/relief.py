@@ -6,8 +6,7 @@ import numpy as np
 
 from evoclust.arrays import NOISE, Bools, Floats, Ints
 from evoclust.kernels import kernel
-from evoclust.landscape.basins import Basins
-from evoclust.landscape.terrain import SCALES
+from evoclust.landscape.basins import RANKS, Basins
 
 _DEEPEST = 3.0  # a gap of twenty times the spacing is as good as an infinite one
 
@@ -20,6 +19,8 @@ class Relief(NamedTuple):
         leaks: The flow over its border.
         girths: The flow between its two halves.
         thinness: One over its dimension, so 1 for a thread.
+        roughness: The same between first and second neighbours: 1 for a thread of randomly
+            placed sites, 0 for evenly placed ones.
         depths: How far below its lowest pass the sites below that pass lie, on average.
     """
 
@@ -27,6 +28,7 @@ class Relief(NamedTuple):
     leaks: Floats
     girths: Floats
     thinness: Floats
+    roughness: Floats
     depths: Floats
 
 
@@ -34,18 +36,19 @@ def measure_relief(basins: Basins, labels: Ints) -> Relief:
     """Measure the clusters into which `labels` puts the basins; -1 is none of them."""
     count = labels.max() + 1
     # In each of these arrays, a spare last place takes what has the label -1.
-    sizes, masses, growths, counted, leaks, girths, depths, below = np.zeros((8, count + 1))
+    sizes, masses, counted, leaks, girths, depths, below = np.zeros((7, count + 1))
+    growths = np.zeros((2, count + 1))
     passes = np.full(count + 1, np.inf, np.float32)
     later = np.empty(len(labels), bool)
     _sum_basins(labels, basins.sizes, basins.masses, basins.growths, sizes, masses, growths)
     _halve(labels, basins.sizes, sizes, counted, later)
     _sum_borders(labels, later, *basins.borders, leaks, girths, passes)
-    _sum_depths(labels, basins.basin_of, basins.terrain.levels[0], passes, depths, below)
+    _sum_depths(labels, basins.basin_of, basins.terrain.levels, passes, depths, below)
     members = np.maximum(sizes, 1)
     typical = np.maximum(masses / members, 1e-50) ** 2
-    thinness = np.minimum(growths / members / np.log(2), 1)
+    thinness, roughness = np.minimum(growths / members, 1)
     depths = np.minimum(depths / np.maximum(below, 1), _DEEPEST)
-    measures = sizes, leaks / typical, girths / typical, thinness, depths
+    measures = sizes, leaks / typical, girths / typical, thinness, roughness, depths
     return Relief(*(measure[:-1] for measure in measures))
 
 
@@ -64,8 +67,9 @@ def _sum_basins(
         masses[cluster] += basin_masses[basin]
     for basin, cluster in enumerate(labels):
         # The widest neighbourhood that holds no more than half the cluster shows its shape.
-        doubling = (sizes[cluster] >= 2 * SCALES[2]) + (sizes[cluster] >= 2 * SCALES[3])
-        growths[cluster] += basin_growths[doubling, basin]
+        row = 1 + (sizes[cluster] >= 4 * RANKS[2]) + (sizes[cluster] >= 4 * RANKS[3])
+        growths[0, cluster] += basin_growths[row, basin]
+        growths[1, cluster] += basin_growths[0, basin]
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Measure how crowded the surroundings of each site are."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,8 +10,8 @@ from evoclust.kernels import map_ranges
 from evoclust.landscape.sites import find_sites
 from evoclust.relation import Relation
 
-SCALES = np.array([4, 8, 16, 32])
-"""The neighbourhood sizes at which density is measured."""
+NEIGHBOURS = 32
+"""How many neighbours of each site are surveyed."""
 
 _MOST_DIMENSIONS = 10.0
 _FAR = np.log(100)  # infinity counts as this much beyond the longest finite link
@@ -25,9 +26,7 @@ class Terrain:
         site_of: The site of each entity.
         entities: One entity of each site.
         neighbours: The nearest sites of each site; a list that runs out ends in the site itself.
-        lengths: The log distance to each of them.
-        levels: A row for each of `SCALES`: the log distance within which each site has that many
-            neighbours. A low level is a high density.
+        lengths: The log distance to each of them. As a level, a low one is a high density.
         dimension: The data's intrinsic dimension.
         unit: The distance whose logarithm is 0.
         crowding: What was taken off each site's lengths for the repeats around it.
@@ -37,13 +36,29 @@ class Terrain:
     entities: Ints
     neighbours: Ints
     lengths: Floats
-    levels: Floats
     dimension: float
     unit: float
     crowding: Floats
 
     def __len__(self) -> int:
         return len(self.entities)
+
+    @cached_property
+    def levels(self) -> Floats:
+        """The log distance within which each site has four neighbours."""
+        return self.mean_length(4, 4)
+
+    @cached_property
+    def spacings(self) -> Floats:
+        """A steadier measure of the same, from more neighbours."""
+        return self.mean_length(2, 8)
+
+    def thinness(self, rank: int) -> Floats:
+        """Estimate one over each site's dimension, from its `rank`th neighbour and twice as far."""
+        near, far = (min(each, self.lengths.shape[1]) - 1 for each in (rank, 2 * rank))
+        in_one_dimension = np.sum(1 / np.arange(rank, 2 * rank))
+        thinness: Floats = (self.lengths[:, far] - self.lengths[:, near]) / in_one_dimension
+        return thinness
 
     def mean_length(self, first: int, last: int) -> Floats:
         """Return each site's mean log distance to its `first` to `last` neighbour, from 1."""
@@ -54,24 +69,39 @@ class Terrain:
 
 def survey(relation: Relation) -> Terrain:
     """Return the terrain of a relation."""
-    site_of, neighbours, distances = find_sites(relation, SCALES[-1])
+    site_of, neighbours, distances = find_sites(relation, NEIGHBOURS)
     if not distances.size:  # a lone entity
         neighbours, distances = np.zeros((1, 1), np.int32), np.full((1, 1), np.inf)
     lengths, unit = _log_lengths(distances)
-    ranks = np.minimum(SCALES, lengths.shape[1])
-    ranks[0] = min(ranks[0], widest_local(len(lengths)))
-    # In d dimensions, four times the neighbours lie 4^(1/d) times as far (Levina and Bickel).
-    growth = max(float(np.median(lengths[:, ranks[2] - 1] - lengths[:, ranks[0] - 1])), 1e-3)
-    dimension = float(np.clip(np.log(ranks[2] / ranks[0]) / growth, 1, _MOST_DIMENSIONS))
+    listed = np.count_nonzero(distances < np.inf, axis=1)
+    dimension = _dimension(lengths, listed)
+    _extend(lengths, listed, dimension)
     crowding: Floats = np.zeros(len(lengths), np.float32)
     if len(lengths) < len(site_of):
         crowding = _crowding(site_of, neighbours) / dimension
         lengths -= crowding[:, None]
     entities = np.empty(len(lengths), np.int32)
     entities[site_of] = np.arange(len(site_of))
-    levels = np.ascontiguousarray(lengths[:, ranks - 1].T)
     neighbours = np.array(neighbours, np.int32, order="C")
-    return Terrain(site_of, entities, neighbours, lengths, levels, dimension, unit, crowding)
+    return Terrain(site_of, entities, neighbours, lengths, dimension, unit, crowding)
+
+
+def _dimension(lengths: Floats, listed: Ints) -> float:
+    """In d dimensions, c times the neighbours lie c^(1/d) times as far (Levina and Bickel)."""
+    wide = int(np.clip(np.median(listed), 1, 16))
+    narrow, enough = max(1, wide // 4), listed >= wide
+    if wide == narrow:
+        return 1.0
+    growth = float(np.median(lengths[enough, wide - 1] - lengths[enough, narrow - 1]))
+    return float(np.clip(np.log(wide / narrow) / max(growth, 1e-3), 1, _MOST_DIMENSIONS))
+
+
+def _extend(lengths: Floats, listed: Ints, dimension: float) -> None:
+    """Continue the lists that a sparse graph cuts short at their own density, as if it were even."""
+    short = np.flatnonzero((listed > 0) & (listed < lengths.shape[1]))
+    ranks, last = np.arange(1, lengths.shape[1] + 1), listed[short, None]
+    guessed = lengths[short[:, None], last - 1] + np.log(ranks / last) / dimension
+    lengths[short] = np.where(ranks > last, guessed, lengths[short])
 
 
 def widest_local(count: int) -> int:
@@ -104,5 +134,5 @@ def _crowding(site_of: Ints, neighbours: Ints) -> Floats:
     It is a mean over the neighbourhood, so one row that is repeated many times counts for little.
     """
     repeats = np.log(np.bincount(site_of), dtype=np.float32)
-    around: Floats = np.column_stack([repeats, repeats[neighbours[:, : SCALES[1]]]]).mean(axis=1)
+    around: Floats = np.column_stack([repeats, repeats[neighbours[:, :8]]]).mean(axis=1)
     return around - around.min()

@@ -4,11 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoclust.arrays import Floats, Ints
+from evoclust.arrays import Bools, Floats, Ints
 from evoclust.landscape.basins import Basins
 from evoclust.landscape.relief import Relief, measure_relief
 
-T = dict(base=5.6, neck=0.87, thin=15.4, los=5.3, cost=0.1, iso=1.66, big=3000.0, each=8.0, cap=0.1, margin=0.15, floor=0.05)
+CLUMP, DWARFING = 16, 10
+"""A group of at most the first, beside clusters the second times as large, is outliers."""
+
+_INFORMATION_COST = 0.22
+_ISOLATION_WEIGHT = 1.45
+_CHANCE_GAP = 1.65  # the depth that chance leaves in a thread of randomly placed sites
+_STRUCTURE_PRICE = 0.145
+_SURE_CONTRAST = 3.5
+_LARGE = 3000
 
 
 class Worth(NamedTuple):
@@ -20,19 +28,33 @@ class Worth(NamedTuple):
 
 def total_worth(basins: Basins, labels: Ints) -> float:
     """Return the worth of a whole partition of the basins."""
-    gains, costs = appraise(basins, labels)
-    return float(gains.sum() - costs.sum() - T["margin"] * (np.count_nonzero(costs) > 1))
-
-
-def appraise(basins: Basins, labels: Ints) -> Worth:
-    """Value the clusters into which `labels` puts the basins; -1 is none of them."""
     n, relief = len(basins.terrain), measure_relief(basins, labels)
+    gains, costs = appraise(relief, n)
+    worth = float(gains @ ~are_clumps(relief.sizes) - costs.sum())
+    if np.count_nonzero(relief.sizes) < 2:
+        return worth
+    # Claiming any structure has a price. A rare cluster could never pay it, so a deep gap will do.
+    minorities = (relief.sizes > CLUMP) & (relief.sizes < n / 2)
+    contrast = basins.terrain.dimension * relief.depths.max(initial=0, where=minorities)
+    parted_pairs = 1 - relief.sizes @ relief.sizes / n**2
+    doubt = max(_SURE_CONTRAST - contrast, 4 * parted_pairs)
+    return worth - _STRUCTURE_PRICE * min(1, float(doubt))
+
+
+def appraise(relief: Relief, n: int) -> Worth:
+    """Value each of some clusters among `n` sites on its own."""
     shares = relief.sizes / n
     information = -shares * np.log(np.maximum(shares, 1 / n))
-    isolation = shares * (1 - shares) * relief.depths * relief.thinness
-    gains = information * _credibility(relief) + T["iso"] * isolation
-    costs = T["cost"] * information + min(T["each"] / n, T["cap"])
-    return Worth(gains * (relief.sizes >= fewest_sites(n)), costs * (relief.sizes > 0))
+    gaps = np.maximum(relief.depths - _CHANCE_GAP * relief.roughness**3, 0)
+    isolation = shares * (1 - shares) * gaps * relief.thinness
+    gains = information * _credibility(relief) + _ISOLATION_WEIGHT * isolation
+    return Worth(gains * (relief.sizes >= fewest_sites(n)), _INFORMATION_COST * information)
+
+
+def are_clumps(sizes: Floats | Ints) -> Bools:
+    """Tell which of the clusters with these sizes are mere clumps of outliers."""
+    typical = sizes @ sizes / max(1, sizes.sum())  # the size of the average site's cluster
+    return (sizes <= CLUMP) & (DWARFING * sizes < typical)
 
 
 def fewest_sites(count: int) -> int:
@@ -42,11 +64,15 @@ def fewest_sites(count: int) -> int:
 
 def _credibility(relief: Relief) -> Floats:
     """Return the probability that each cluster is more than a chance piece of a larger one."""
-    sizes, leaks, girths, thinness, _ = relief
+    sizes, leaks, girths, thinness, roughness, _ = relief
     # Past the sizes at which chance matters, only the proportions count.
-    surface = (1 + sizes / T["big"]) ** (1 - thinness)
-    neck = (leaks / surface + T["floor"]) ** 2 / (girths / surface + 0.1)
-    exposure = np.minimum(leaks, sizes) / (sizes + 1)
-    log_odds = T["base"] - T["neck"] * np.log(neck) - T["thin"] * thinness - T["los"] * exposure
+    surface = (1 + sizes / _LARGE) ** (1 - thinness)
+    log_odds = (  # fitted to labelled and generated data
+        5.0
+        - 1.9 * np.log(leaks / surface + 0.07)
+        + 1.2 * np.log(girths / surface + 0.33)
+        - 13.5 * np.where(sizes < CLUMP, roughness, thinness)
+        - 4.0 * np.minimum(leaks, sizes) / (sizes + 1)
+    )
     credibility: Floats = (1 + np.tanh(log_odds / 2)) / 2
     return credibility
