@@ -71,7 +71,11 @@ def against_random_search(data: Path) -> None:
             start = estimator(random_state=0, generations=0).fit(relation).result_.best
             budget = sum(evolved.logbook.select("nevals"))
             drawn = random_search(PROBLEMS[name](relation), budget)
-            for search, best in {"evolution": evolved.best, "start": start, "random": drawn}.items():
+            for search, best in {
+                "evolution": evolved.best,
+                "start": start,
+                "random": drawn,
+            }.items():
                 rows.append((name, search, task.score(best.labels), best.scores["valleys"], budget))
     table = pd.DataFrame(rows, columns=["estimator", "search", "ARI", "fitness", "evaluations"])
     print(table.groupby(["estimator", "search"]).mean().round(3).to_string())

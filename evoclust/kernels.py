@@ -35,7 +35,7 @@ def _compile(function: Function, **options: Any) -> Function:
 
 
 def thread_count() -> int:
-    """Return how many threads to use: every core, unless NUMBA_NUM_THREADS or OMP_NUM_THREADS caps it."""
+    """Return how many threads to use: one per core, or NUMBA_NUM_THREADS or OMP_NUM_THREADS."""
     cores: int = numba.config.NUMBA_NUM_THREADS
     cap = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(cores, int(cap))) if cap.isdigit() else cores

@@ -32,6 +32,8 @@ class Objective:
             score beyond it, and so does a function that returns infinity on the bad side.
         needs_map: Whether the function reads `clustering.embedding`.
         needs_features: Whether the function reads `relation.features`.
+        thread_safe: Whether several threads may run the function at once, which pays if it
+            releases the GIL.
     """
 
     function: Callable[..., Any]
@@ -41,6 +43,7 @@ class Objective:
     worst: float | None = None
     needs_map: bool = False
     needs_features: bool = False
+    thread_safe: bool = False
 
     def __post_init__(self) -> None:
         if not callable(self.function):
@@ -117,6 +120,7 @@ class Objective:
             worst=worst,
             needs_map=self.needs_map or other.needs_map,
             needs_features=self.needs_features or other.needs_features,
+            thread_safe=self.thread_safe and other.thread_safe,
         )
 
 

@@ -1,6 +1,8 @@
 """Evaluate a generation without scoring any clustering twice."""
 
+import math
 import sys
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,13 +10,16 @@ import xxhash
 from cachetools import FIFOCache
 from deap import base
 
+from evoclust.clustering import Clustering
 from evoclust.distributed.ambient import default_map
 from evoclust.individual import Individual
+from evoclust.kernels import map_threads
 from evoclust.toolbox import Evaluator
 
 Scores = tuple[float, ...]
 
-_CACHE_SIZE = 100_000  # entries of about 200 bytes
+_CACHE_SIZE = 200_000  # entries of about 200 bytes
+_SECONDS_WORTH_THREADS = 1e-3
 
 
 class Scorer:
@@ -25,39 +30,54 @@ class Scorer:
         evaluator = getattr(toolbox.evaluate, "func", None)
         # An `evaluate` that the user registered may read the genes, so it is cached by genome only.
         self._evaluator = evaluator if isinstance(evaluator, Evaluator) else None
-        self._by_genome: FIFOCache[bytes, Scores] = FIFOCache(_CACHE_SIZE)
-        self._by_clustering: FIFOCache[bytes, Scores] = FIFOCache(_CACHE_SIZE)
+        self._cache: FIFOCache[bytes, Scores] = FIFOCache(_CACHE_SIZE)
 
     def __call__(self, individuals: Sequence[Individual]) -> int:
         """Score those that lack a fitness, and return how many evaluations that took."""
-        evaluations = 0
         waiting: dict[bytes, list[Individual]] = {}
-        scored_here = _runs_here(self._toolbox.map)
+        decoded: dict[bytes, Clustering] = {}
         for individual in individuals:
             if individual.fitness.valid:
                 continue
-            key = genome_key = xxhash.xxh3_128_digest(individual)
-            scores = self._by_genome.get(genome_key)
-            if scores is None and self._evaluator:
+            key = _genome_key(individual)
+            if self._evaluator and key not in self._cache:
                 clustering = self._evaluator.problem.decode(individual)
                 key = clustering.digest
-                scores = self._by_clustering.get(key)
-                if scores is None and scored_here:  # saves decoding again
-                    scores = self._by_clustering[key] = self._evaluator.score(clustering)
-                    evaluations += 1
-            if scores is None:
-                waiting.setdefault(key, []).append(individual)
+                if key not in self._cache:
+                    decoded[key] = clustering
+            if key in self._cache:
+                self._assign(individual, self._cache[key])
             else:
-                individual.fitness.values = self._by_genome[genome_key] = scores
+                waiting.setdefault(key, []).append(individual)
+        if not waiting:
+            return 0
 
-        genomes = [twins[0] for twins in waiting.values()]
-        results = self._toolbox.map(self._toolbox.evaluate, genomes) if genomes else []
-        cache = self._by_clustering if self._evaluator else self._by_genome
+        if self._evaluator and _runs_here(self._toolbox.map):  # saves decoding again
+            results = _score_here(self._evaluator, list(decoded.values()))
+        else:
+            genomes = [twins[0] for twins in waiting.values()]
+            results = self._toolbox.map(self._toolbox.evaluate, genomes)
         for (key, twins), scores in zip(waiting.items(), results, strict=True):
-            cache[key] = scores
+            self._cache[key] = scores
             for individual in twins:
-                individual.fitness.values = scores
-        return evaluations + len(genomes)
+                self._assign(individual, scores)
+        return len(waiting)
+
+    def _assign(self, individual: Individual, scores: Scores) -> None:
+        individual.fitness.values = self._cache[_genome_key(individual)] = scores
+
+
+def _genome_key(individual: Individual) -> bytes:
+    return b"genome" + xxhash.xxh3_128_digest(individual)  # never a clustering's digest
+
+
+def _score_here(evaluator: Evaluator, clusterings: list[Clustering]) -> list[Scores]:
+    """Score one alone, which fills the relation's caches and shows whether threads would pay."""
+    start = time.perf_counter()
+    first = evaluator.score(clusterings[0])
+    is_slow = time.perf_counter() - start > _SECONDS_WORTH_THREADS
+    threaded = is_slow and all(objective.thread_safe for objective in evaluator.objectives)
+    return [first, *map_threads(evaluator.score, clusterings[1:], math.inf if threaded else 0)]
 
 
 def _runs_here(mapper: Any) -> bool:

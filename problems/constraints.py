@@ -55,11 +55,12 @@ class Constraints:
         """Raise a ValueError that says how close `clustering` comes, unless it meets them all."""
         if self.shortfall(clustering):
             asked = (f"{name}={value}" for name, value in vars(self).items() if value is not None)
-            count = clustering.n_clusters
-            smallest = f", the smallest of size {clustering.sizes.min()}," if count else ""
+            found = f"{clustering.n_clusters} cluster{'s' * (clustering.n_clusters != 1)}"
+            if clustering.n_clusters:
+                found += f", the smallest of size {clustering.sizes.min()},"
             raise ValueError(
-                f"found no clustering with {', '.join(asked)}; the closest has "
-                f"{count} cluster{'s' * (count != 1)}{smallest} and {clustering.noise_share:.1%} noise"
+                f"found no clustering with {', '.join(asked)}; "
+                f"the closest has {found} and {clustering.noise_share:.1%} noise"
             )
 
     @property

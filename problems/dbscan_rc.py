@@ -36,7 +36,7 @@ class DBSCANRCProblem(DensityProblem):
         return Clustering(labels, parameters={"eps": radius, "min_samples": min_pts + 1})
 
     def settings(self, genome: bytearray) -> tuple[int, float]:
-        """Return the number of others within the radius that makes an entity core, and the radius."""
+        """Return how many others within the radius make an entity core, and the radius."""
         min_pts, radii = self._grid[to_integer(genome[:_MIN_PTS_BITS], gray=True)]
         return min_pts, float(radii[to_integer(genome[_MIN_PTS_BITS:], gray=True)])
 
@@ -55,7 +55,7 @@ class PaperDBSCANRCProblem(DBSCANRCProblem):
     keeps_duplicates = True
 
     def settings(self, genome: bytearray) -> tuple[int, float]:
-        """Return MinPts as a share of the entities and the radius as one of the largest distance."""
+        """Read MinPts as a share of the entities, and the radius as one of the largest distance."""
         radius = to_fraction(genome[:8]) * self.relation.largest
         # The nudge keeps distances that equal the radius inside it, however others round them.
         nudged = max(radius * (1 + 1e-9), np.finfo(float).tiny ** 0.5)

@@ -34,7 +34,7 @@ class MultiDensityProblem(DensityProblem):
         return len(self._branches) + _OUTLIER_BITS
 
     def decode(self, genome: bytearray) -> Clustering:
-        """Return the genome's clusters, with the `outlier_ratio` beyond which entities are noise."""
+        """Return the genome's clusters, and the `outlier_ratio` beyond which entities are noise."""
         cluster_of, _, excess, limit = self._outliers(genome)
         labels = np.where(excess <= limit, cluster_of, NOISE)
         site_of = self.relation.cached(measure_remoteness).basins.terrain.site_of
@@ -90,7 +90,7 @@ class MultiDensityProblem(DensityProblem):
         return np.append(self._outside(seeds, branch), branch) if branch >= 0 else seeds[:0]
 
     def _drop(self, seeds: Ints, branch: int) -> Ints:
-        return seeds[seeds != branch]
+        return np.setdiff1d(seeds, [branch])
 
     def _add(self, seeds: Ints, _: int) -> Ints:
         odds = self._branches.worths.gains + 1e-9
@@ -99,7 +99,7 @@ class MultiDensityProblem(DensityProblem):
 
     def _outside(self, seeds: Ints, branch: int) -> Ints:
         stop = self._branches.stops[branch]
-        return seeds[(seeds < branch) | (self._branches.starts[seeds] >= stop)]
+        return seeds.compress((seeds < branch) | (self._branches.starts[seeds] >= stop))
 
     def _seeds(self, genome: bytearray) -> Ints:
         chosen = np.flatnonzero(np.frombuffer(genome, bool, len(self._branches)))
@@ -114,7 +114,7 @@ class MultiDensityProblem(DensityProblem):
     def _least_size(self) -> int:
         return self.constraints.min_cluster_size or 1
 
-    @cached_property
+    @property
     def _branches(self) -> Branches:
         return self.relation.cached(find_branches, self._least_size)
 

@@ -1,4 +1,4 @@
-"""SMC-R as published (Banerjee, 2012): evolve a Sammon map and its clusters from random bits."""
+"""SMC-R as published (Banerjee, 2013): evolve a Sammon map and its clusters from random bits."""
 
 from numbers import Integral
 from typing import Any

@@ -57,7 +57,7 @@ class DBSCANRC(DensityClusterer):
         max_noise: float | None = None,
         literal: bool = False,
         population_size: int = 30,
-        generations: int = 10,
+        generations: int = 15,
         random_state: Any = None,
         n_workers: int | None = None,
         checkpoint: str | PathLike[str] | None = None,
@@ -79,7 +79,8 @@ class DBSCANRC(DensityClusterer):
     @classmethod
     def paper(cls, **parameters: Any) -> Self:
         """Return the method as published: two linear 8-bit genes and the c-means fitness."""
-        return cls(literal=True, **{"population_size": 50, "generations": 50} | parameters)
+        parameters = {"population_size": 50, "generations": 50} | parameters
+        return cls(literal=True, **parameters)
 
     @property
     def _problem_type(self) -> type[DBSCANRCProblem]:

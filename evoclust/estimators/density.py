@@ -27,7 +27,7 @@ class DensityClusterer(EvolutionaryClusterer):
         min_cluster_size: int | None = None,
         max_noise: float | None = None,
         population_size: int = 20,
-        generations: int = 8,
+        generations: int = 10,
         random_state: Any = None,
         n_workers: int | None = None,
         checkpoint: str | PathLike[str] | None = None,
@@ -50,7 +50,7 @@ class DensityClusterer(EvolutionaryClusterer):
             X: New features. After a fit to a matrix, a row for each new entity with its distance
                 or similarity to each fitted one; a DataFrame's columns are matched by name.
         """
-        check_is_fitted(self)
+        check_is_fitted(self, "labels_")
         return self._assign(self._checked(X, reset=False)).astype(np.intp)
 
     @property

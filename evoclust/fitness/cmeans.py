@@ -1,4 +1,4 @@
-"""The fitness of DBSCAN-RC (Banerjee, 2012): relational c-means with coverage."""
+"""The fitness of DBSCAN-RC (Banerjee, 2013): relational c-means with coverage."""
 
 from functools import partial
 
@@ -20,7 +20,7 @@ def make_cmeans(w1: float = 0.5) -> Objective:
     """
     if not 0 <= w1 <= 1:
         raise ValueError(f"w1 must be between 0 and 1, not {w1!r}")
-    return Objective(partial(_score, w1=w1), name="cmeans", worst=0.0)
+    return Objective(partial(_score, w1=w1), name="cmeans", worst=0.0, thread_safe=True)
 
 
 def _score(relation: Relation, clustering: Clustering, w1: float) -> float:

@@ -21,7 +21,7 @@ _DIMENSION_NEIGHBOURS = 10
 def make_dbcv(dim: float | None = None) -> Objective:
     """Return DBCV, from -1 to 1, to be maximised; `dim` is as in `evoclust.dbcv`."""
     check_dim(dim)
-    return Objective(partial(_score, dim=dim), name="dbcv", worst=-1.0)
+    return Objective(partial(_score, dim=dim), name="dbcv", worst=-1.0, thread_safe=True)
 
 
 def _score(relation: Relation, clustering: Clustering, dim: float | None) -> float:

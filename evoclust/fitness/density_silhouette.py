@@ -22,7 +22,9 @@ def make_density_silhouette(min_pts: int = 5) -> Objective:
     """
     if not isinstance(min_pts, Integral) or min_pts < 0:
         raise ValueError(f"min_pts must be a whole number from 0 up, not {min_pts!r}")
-    return Objective(partial(_score, min_pts=min_pts), name="density_silhouette", worst=-1.0)
+    return Objective(
+        partial(_score, min_pts=min_pts), name="density_silhouette", worst=-1.0, thread_safe=True
+    )
 
 
 def _score(relation: Relation, clustering: Clustering, min_pts: int) -> float:

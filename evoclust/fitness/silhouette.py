@@ -60,5 +60,5 @@ def _compare(
                 nearest[entity] = min(nearest[entity], total / size)
 
 
-silhouette = Objective(_score, name="silhouette", worst=-1.0)
+silhouette = Objective(_score, name="silhouette", worst=-1.0, thread_safe=True)
 """The mean silhouette width of all entities, from -1 to 1, to be maximised. Noise adds 0."""

@@ -75,8 +75,8 @@ def find_basins(relation: Relation) -> Basins:
     through = flows.sum(axis=1, dtype=float) + np.bincount(
         targets.ravel(), flows.ravel(), len(flows)
     )
-    masses = np.bincount(basin_of, np.sqrt(through))
-    growths = np.array([np.bincount(basin_of, terrain.thinness(rank)) for rank in RANKS])
+    masses = np.bincount(basin_of, np.sqrt(through)).astype(float)
+    growths = np.array([np.bincount(basin_of, terrain.thinness(rank)) for rank in RANKS], float)
     borders = find_borders(terrain, flows, basin_of)
     return Basins(terrain, basin_of, np.bincount(basin_of), masses, growths, borders)
 
@@ -89,7 +89,8 @@ def _smoothed(terrain: Terrain, flows: Floats, basin_of: Ints) -> Ints:
     """
     tree = join(terrain, np.bincount(basin_of), find_borders(terrain, flows, basin_of))
     places = tree.firsts[basin_of]
-    for _ in range(_SMOOTHING_ROUNDS):
+    # Among few sites the neighbours are most of the data, and would pull everything together.
+    for _ in range(_SMOOTHING_ROUNDS if len(terrain) > 2 * flows.shape[1] else 0):
         places = _median_places(terrain.neighbours, flows, places)
     occupied = np.bincount(places) > 0
     return np.cumsum(occupied, dtype=np.int32)[places] - 1
@@ -152,5 +153,5 @@ def _flood(labels: Ints, parent: Ints, tails: Ints, heads: Ints) -> Ints:
         elif labels[second] == NOISE:
             parent[second] = first
     for basin in range(len(labels)):
-        labels[basin] = labels[root_of(parent, np.int32(basin))]
+        labels[basin] = labels[root_of(parent, parent[basin])]
     return labels

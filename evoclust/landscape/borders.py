@@ -1,5 +1,6 @@
 """Sum the links between sites into borders between groups of sites."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from evoclust.arrays import Floats, Ints
 from evoclust.kernels import kernel, map_ranges
 from evoclust.landscape.terrain import Terrain
+from evoclust.relation.linkage import stable_order
 
 _FLOW_LINKS = 16
 _STEEPEST = 10.0
@@ -30,6 +32,11 @@ class Borders(NamedTuple):
     passes: Floats
 
 
+def concatenated(parts: Sequence[Borders]) -> Borders:
+    """Return the borders of all `parts`."""
+    return Borders._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
 def flow_at(terrain: Terrain, level: Floats) -> Floats:
     """Return the squared density at a level, so that sparse ground and noise count for little."""
     flow: Floats = np.exp(-min(2 * terrain.dimension, _STEEPEST) * level.clip(-6, 8))
@@ -37,7 +44,7 @@ def flow_at(terrain: Terrain, level: Floats) -> Floats:
 
 
 def link_flows(terrain: Terrain) -> Floats:
-    """Return the flow from each site to its nearest neighbours, set by each link's sparsest point."""
+    """Return the flow from each site to its nearest neighbours, set by a link's sparsest part."""
     # In a group of a few sites, the eighth neighbour lies beyond a gap and says nothing of density.
     level = np.minimum(terrain.mean_length(8, 8), terrain.mean_length(3, 3) + _LEAP)
     lengths = terrain.lengths
@@ -60,11 +67,11 @@ def link_flows(terrain: Terrain) -> Floats:
 
 def find_borders(terrain: Terrain, flows: Floats, group_of: Ints) -> Borders:
     """Return the borders between the groups of sites, given `link_flows`."""
-    sites = np.sort(group_of.astype(np.int64) << 32 | np.arange(len(group_of))).astype(np.int32)
+    sites = stable_order(group_of)
     starts = np.concatenate([[0], np.cumsum(np.bincount(group_of))])
     links = terrain.neighbours, terrain.lengths, terrain.levels, flows
 
-    def of_groups(first: int, last: int) -> tuple[Ints, Ints, Floats, Floats]:
+    def of_groups(first: int, last: int) -> Borders:
         some = sites[starts[first] : starts[last]]
         most = len(some) * terrain.neighbours.shape[1]
         found = Borders(
@@ -74,10 +81,9 @@ def find_borders(terrain: Terrain, flows: Floats, group_of: Ints) -> Borders:
             np.empty(most, np.float32),
         )
         count = _sum_links(some, group_of, *links, np.full(len(starts), -1, np.int32), *found)
-        return Borders(*(column[:count].copy() for column in found))
+        return Borders._make(column[:count].copy() for column in found)
 
-    parts = map_ranges(of_groups, len(starts) - 1, terrain.lengths.size)
-    return Borders(*map(np.concatenate, zip(*parts, strict=True)))
+    return concatenated(map_ranges(of_groups, len(starts) - 1, terrain.lengths.size))
 
 
 @kernel

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from evoclust.arrays import NOISE, Bools, Floats, Ints
 from evoclust.kernels import kernel
 from evoclust.landscape.basins import Basins, find_basins
-from evoclust.landscape.borders import Borders
+from evoclust.landscape.borders import Borders, concatenated
 from evoclust.landscape.linkage import join
 from evoclust.landscape.relief import measure_relief
 from evoclust.landscape.worth import Worth, appraise, are_clumps, fewest_sites
@@ -64,7 +64,8 @@ class Branches:
         numbers = np.arange(1, len(separate) + 1)
         changes[self.starts[separate]] += numbers
         changes[self.stops[separate]] -= numbers
-        return changes.cumsum(dtype=np.int32).take(self.places) + NOISE
+        labels: Ints = changes.cumsum(dtype=np.int32).take(self.places) + NOISE
+        return labels
 
     def territories(self, separate: Ints) -> Ints:
         """Return each basin's cluster if `separate` branches are the clusters; none means one."""
@@ -126,7 +127,7 @@ def find_branches(relation: Relation, least_size: int) -> Branches:
 
 
 def _bridged(relation: Relation, basins: Basins) -> Borders:
-    """Add faint borders between unlinked parts, so that the nearest join if clusters must be few."""
+    """Add faint borders between unlinked parts, so the nearest join if clusters must be few."""
     borders = basins.borders
     links = coo_array((np.ones(len(borders.tails), bool), borders[:2]), [len(basins.sizes)] * 2)
     _, part_of = connected_components(links, directed=False)
@@ -140,8 +141,7 @@ def _bridged(relation: Relation, basins: Basins) -> Borders:
     tails, heads = np.nonzero(np.triu(lengths < np.inf, 1))
     faint = 1e-100 / np.maximum(lengths[tails, heads], 1) ** 8
     never = np.full(len(faint), np.inf, np.float32)
-    bridges = ends[tails], ends[heads], faint, never
-    return Borders(*map(np.concatenate, zip(borders, bridges, strict=True)))
+    return concatenated([borders, Borders(ends[tails], ends[heads], faint, never)])
 
 
 @kernel

@@ -35,7 +35,7 @@ def join(terrain: Terrain, sizes: Ints, borders: Borders) -> Tree:
     flows = borders.flows + _TRACE * flow_at(terrain, passes) * (passes < np.inf)
     owners = np.concatenate([borders.tails, borders.heads])
     others = np.concatenate([borders.heads, borders.tails])
-    node_sizes = np.concatenate([sizes, np.zeros(len(sizes))])
+    node_sizes = np.concatenate([sizes, np.zeros(len(sizes))]).astype(float)
     parents = _average_linkage(node_sizes, owners, others, np.tile(flows, 2))
     widths = (np.arange(len(parents)) < len(sizes)).astype(np.int32)
     return Tree(parents, node_sizes[: len(parents)], _lay_out(parents, widths), widths)

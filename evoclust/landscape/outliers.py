@@ -92,7 +92,7 @@ def remoteness(spacings: Floats, neighbours: Ints, lengths: Floats) -> Floats:
 
 
 def _limit(excess: Floats, dimension: float) -> float:
-    """Return the middle of the window of excess that the sites beyond it most outnumber.
+    """Return a limit in the window of excess that the sites beyond it most outnumber.
 
     An edge thins out, so few sites lie beyond any window of it. Noise piles up instead.
     """
@@ -100,11 +100,11 @@ def _limit(excess: Floats, dimension: float) -> float:
     spread = max(-2 * float(np.minimum(excess, 0).mean()), _LEAST_SPREAD / dimension**2)
     step = _WINDOW * np.sqrt(spread) / _STEPS
     counts = np.zeros(_BINS + 1, np.int64)
-    _count(excess, np.float32(1 / step), counts)
+    _count(excess, 1 / step, counts)
     beyond = counts[::-1].cumsum()[::-1][1:]  # beyond[j] counts excesses over j steps
     surplus = beyond[_STEPS:] - _PILE_UP * (beyond[:-_STEPS] - beyond[_STEPS:])
     # With no surplus anywhere, the first window with nothing beyond it has the most: 0.
-    into_window = 0.5 if surplus.max() > 0 else 1
+    into_window = 0.25 if surplus.max() > 0 else 1
     return float(step * (surplus.argmax() + into_window * _STEPS))
 
 

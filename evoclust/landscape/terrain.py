@@ -97,11 +97,14 @@ def _dimension(lengths: Floats, listed: Ints) -> float:
 
 
 def _extend(lengths: Floats, listed: Ints, dimension: float) -> None:
-    """Continue the lists that a sparse graph cuts short at their own density, as if it were even."""
+    """Continue the lists that a sparse graph cuts short, as if the ground around them were even."""
     short = np.flatnonzero((listed > 0) & (listed < lengths.shape[1]))
-    ranks, last = np.arange(1, lengths.shape[1] + 1), listed[short, None]
-    guessed = lengths[short[:, None], last - 1] + np.log(ranks / last) / dimension
-    lengths[short] = np.where(ranks > last, guessed, lengths[short])
+    if len(short):
+        # In a graph of k neighbours, a list's entries past the kth may be distant admirers.
+        trusted = np.minimum(listed[short, None], max(5, int(np.quantile(listed, 0.1))))
+        ranks = np.arange(1, lengths.shape[1] + 1)
+        guessed = lengths[short[:, None], trusted - 1] + np.log(ranks / trusted) / dimension
+        lengths[short] = np.minimum(lengths[short], np.where(ranks > trusted, guessed, np.inf))
 
 
 def widest_local(count: int) -> int:
@@ -134,5 +137,6 @@ def _crowding(site_of: Ints, neighbours: Ints) -> Floats:
     It is a mean over the neighbourhood, so one row that is repeated many times counts for little.
     """
     repeats = np.log(np.bincount(site_of), dtype=np.float32)
-    around: Floats = np.column_stack([repeats, repeats[neighbours[:, :8]]]).mean(axis=1)
-    return around - around.min()
+    around = np.column_stack([repeats, repeats[neighbours[:, :8]]]).mean(axis=1)
+    crowding: Floats = around - around.min()
+    return crowding

@@ -12,8 +12,8 @@ CLUMP, DWARFING = 16, 10
 """A group of at most the first, beside clusters the second times as large, is outliers."""
 
 _INFORMATION_COST = 0.22
-_ISOLATION_WEIGHT = 1.45
-_CHANCE_GAP = 1.65  # the depth that chance leaves in a thread of randomly placed sites
+_ISOLATION_WEIGHT = 1.7
+_CHANCE_GAP = 1.6  # the depth that chance leaves in a thread of randomly placed sites
 _STRUCTURE_PRICE = 0.145
 _SURE_CONTRAST = 3.5
 _LARGE = 3000

@@ -1,0 +1,204 @@
+"""What users can count on from both density estimators."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist, pdist
+from sklearn.datasets import make_blobs, make_moons
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
+from sklearn.neighbors import kneighbors_graph
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from evoclust import DBSCANRC, MultiDensityRC
+
+CENTRES = [[0, 0, 0], [12, 0, 0], [0, 12, 0], [0, 0, 12]]
+
+
+@pytest.fixture(params=[DBSCANRC, MultiDensityRC])
+def make(request):
+    return lambda **parameters: request.param(**{"random_state": 0} | parameters)
+
+
+def noisy_blobs(seed=0, n=600):
+    points, truth = make_blobs(n, centers=CENTRES, random_state=seed)
+    noise = np.random.default_rng(seed).uniform(-15, 27, (n // 10, 3))
+    return np.vstack([points, noise]), np.append(truth, np.full(len(noise), -1))
+
+
+POINTS, TRUTH = noisy_blobs()
+
+
+@parametrize_with_checks([DBSCANRC(), MultiDensityRC()])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_finds_clusters_and_noise_in_a_pipeline(make):
+    labels = make_pipeline(StandardScaler(), make()).fit_predict(POINTS)
+    assert adjusted_rand_score(TRUTH, labels) > 0.95
+
+
+def test_finds_two_moons(make):
+    points, truth = make_moons(600, noise=0.06, random_state=0)
+    assert adjusted_rand_score(truth, make().fit_predict(points)) > 0.98
+
+
+@pytest.mark.parametrize("form", ["square", "float32", "condensed", "similarity", "scaled"])
+def test_the_form_of_the_data_does_not_matter(make, form):
+    square = cdist(POINTS, POINTS)
+    data, metric = {
+        "square": (square, "precomputed"),
+        "float32": (square.astype(np.float32), "precomputed"),
+        "condensed": (pdist(POINTS), "precomputed"),
+        "similarity": (100 - square, "similarity"),
+        "scaled": (POINTS * 1e-12, "euclidean"),
+    }[form]
+    data.flags.writeable = False
+    labels = make(metric=metric).fit_predict(data)
+    assert adjusted_rand_score(make().fit_predict(POINTS), labels) > 0.995
+
+
+def test_the_order_of_the_rows_does_not_matter(make):
+    order = np.random.default_rng(0).permutation(len(POINTS))
+    shuffled = make().fit_predict(POINTS[order])
+    assert adjusted_rand_score(make().fit_predict(POINTS)[order], shuffled) == 1
+
+
+def test_a_sparse_graph_of_neighbours_is_enough(make):
+    graph = kneighbors_graph(POINTS, 10, mode="distance")
+    assert adjusted_rand_score(TRUTH, make(metric="precomputed").fit_predict(graph)) > 0.93
+
+
+@pytest.mark.parametrize("shape", [(300, 2), (1500, 2), (500, 5), (1000, 20), (800, 1)])
+@pytest.mark.parametrize("cloud", ["standard_normal", "random"])
+def test_no_structure_is_invented(make, cloud, shape):
+    model = make().fit(getattr(np.random.default_rng(3), cloud)(shape))
+    assert model.n_clusters_ == 1
+    assert np.mean(model.labels_ < 0) < 0.1
+
+
+def test_a_grid_is_one_cluster_without_noise(make):
+    assert set(make().fit_predict(np.indices((20, 20)).reshape(2, -1).T)) == {0}
+
+
+@pytest.mark.parametrize("spoil", ["round", "repeat all", "repeat one"])
+def test_ties_and_repeats_are_not_clusters(make, spoil):
+    points, truth = make_blobs(900, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    rows = {"repeat all": np.arange(900) % 200, "repeat one": np.arange(1200).clip(max=899)}
+    chosen = rows.get(spoil, slice(None))
+    model = make().fit(points.round() if spoil == "round" else points[chosen])
+    assert model.n_clusters_ == 3
+    assert adjusted_rand_score(truth[chosen], model.labels_) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([5], [0]),
+        ([5, 6], [0, 0]),
+        ([5] * 12, [0] * 12),
+        ([0] * 6 + [5] * 6, [0] * 6 + [1] * 6),
+        ([0, 1, 2, 3, 20, 21, 22, 23, 90], [0, 0, 0, 0, 1, 1, 1, 1, -1]),
+    ],
+)
+def test_tiny_data(make, values, expected):
+    assert make().fit_predict(np.c_[values]).tolist() == expected
+
+
+def test_a_rare_cluster_is_found(make):
+    points, truth = make_blobs([2000, 30], centers=[[0, 0], [10, 10]], random_state=0)
+    assert adjusted_rand_score(truth, make().fit_predict(points)) > 0.95
+
+
+def test_a_clump_beside_large_clusters_is_noise(make):
+    points, _ = make_blobs(
+        [500, 500, 8], centers=[[0, 0], [12, 0], [50, 50]], shuffle=False, random_state=0
+    )
+    model = make().fit(points)
+    assert model.n_clusters_ == 2
+    assert set(model.labels_[-8:]) == set(model.predict(points[-8:] + 0.01)) == {-1}
+
+
+def test_many_small_groups_are_found(make):
+    points, truth = make_blobs(400, 20, centers=50, random_state=0)
+    assert adjusted_rand_score(truth, make().fit_predict(points)) > 0.95
+
+
+def test_multi_density_serves_densities_that_no_one_radius_can():
+    centres, spreads = [[0, 0], [0.2, 0], [40, 0]], [0.02, 0.02, 5]
+    points, truth = make_blobs(900, centers=centres, cluster_std=spreads, random_state=0)
+    assert adjusted_rand_score(truth, MultiDensityRC(random_state=0).fit_predict(points)) > 0.98
+    assert DBSCANRC(random_state=0).fit(points).n_clusters_ == 2
+
+
+@pytest.mark.parametrize("wanted", [1, 2, 3, 4, 6, (2, 3), (5, 9)])
+def test_the_number_of_clusters_is_met(make, wanted):
+    found = make(n_clusters=wanted).fit(POINTS).n_clusters_
+    assert np.min(wanted) <= found <= np.max(wanted)
+
+
+def test_the_least_size_is_met(make):
+    points, _ = make_blobs([300, 300, 60], centers=CENTRES[:3], random_state=0)
+    assert make().fit(points).n_clusters_ == 3
+    sizes = make(min_cluster_size=100).fit(points).result_.best.sizes
+    assert len(sizes) == 2
+    assert sizes.min() >= 100
+
+
+@pytest.mark.parametrize("share", [0, 0.03])
+def test_the_most_noise_is_met(make, share):
+    assert np.mean(make(max_noise=share).fit_predict(POINTS) < 0) <= share
+
+
+def test_an_unmet_constraint_says_how_close_the_search_came(make):
+    model = make(n_clusters=4, min_cluster_size=400)
+    with pytest.raises(ValueError, match=r"min_cluster_size=400; the closest has \d+ cluster"):
+        model.fit(POINTS)
+    with pytest.raises(NotFittedError):
+        model.predict(POINTS)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"n_clusters": 0}, {"n_clusters": (4, 2)}, {"min_cluster_size": 2.5}, {"max_noise": 10}],
+)
+def test_a_bad_constraint_is_named(make, bad):
+    with pytest.raises(ValueError, match=f"{next(iter(bad))} must be"):
+        make(**bad).fit(POINTS)
+
+
+def test_outlier_scores_rank_the_noise_first(make):
+    model = make().fit(POINTS)
+    scores, noise = model.outlier_scores_, model.labels_ < 0
+    assert roc_auc_score(TRUTH < 0, scores) > 0.98
+    assert scores[noise].min() > scores[~noise].max()
+
+
+def test_predict_places_new_entities_and_repeats_known_ones(make):
+    model = pickle.loads(pickle.dumps(make().fit(POINTS)))
+    new, truth = noisy_blobs(seed=1)
+    both = np.append(model.labels_, model.predict(new))
+    assert adjusted_rand_score(np.append(TRUTH, truth), both) > 0.95
+    np.testing.assert_array_equal(model.predict(POINTS), model.labels_)
+
+
+def test_predict_matches_the_columns_of_a_matrix_by_name(make):
+    names, new = [f"e{row}" for row in range(len(POINTS))], noisy_blobs(seed=1, n=100)[0]
+    model = make(metric="precomputed").fit(pd.DataFrame(cdist(POINTS, POINTS), names, names))
+    distances = pd.DataFrame(cdist(new, POINTS), columns=names)
+    expected = make().fit(POINTS).predict(new)
+    np.testing.assert_array_equal(model.predict(distances.iloc[:, ::-1]), expected)
+    assert model.predict(np.full((1, len(POINTS)), np.inf)).tolist() == [-1]
+    with pytest.raises(ValueError, match="660"):
+        model.predict(distances.to_numpy()[:, :50])
+
+
+def test_a_checkpoint_resumes_to_the_same_result(make, tmp_path):
+    make(generations=2, checkpoint=tmp_path / "run.npz").fit(POINTS)
+    resumed = make(checkpoint=tmp_path / "run.npz").fit(POINTS)
+    assert resumed.result_.population == make().fit(POINTS).result_.population
