@@ -21,13 +21,14 @@ class Constraints:
     max_noise: float | None = None
 
     def __post_init__(self) -> None:
-        if self.n_clusters is not None:
-            ends = self.cluster_range
-            if len(ends) != 2 or not all(map(_is_count, ends)) or ends[0] > ends[1]:
-                raise ValueError(
-                    "n_clusters must be a whole number from 1 up or a pair (fewest, most), "
-                    f"not {self.n_clusters!r}"
-                )
+        ends = self.counts
+        if ends is not None and not (
+            len(ends) == 2 and all(map(_is_count, ends)) and ends[0] <= ends[1]
+        ):
+            raise ValueError(
+                "n_clusters must be a whole number from 1 up or a pair (fewest, most), "
+                f"not {self.n_clusters!r}"
+            )
         if self.min_cluster_size is not None and not _is_count(self.min_cluster_size):
             raise ValueError(
                 f"min_cluster_size must be a whole number from 1 up, not {self.min_cluster_size!r}"
@@ -40,8 +41,8 @@ class Constraints:
     def shortfall(self, clustering: Clustering) -> float:
         """Return 0 if `clustering` meets every condition, and more the further it is off."""
         shortfall = 0.0
-        if self.n_clusters is not None:
-            fewest, most = self.cluster_range
+        if self.counts is not None:
+            fewest, most = self.counts
             found = clustering.n_clusters
             shortfall += max(0, fewest - found) / fewest + max(0, found - most) / max(found, 1)
         if self.min_cluster_size is not None:
@@ -64,10 +65,12 @@ class Constraints:
             )
 
     @property
-    def cluster_range(self) -> tuple[int, ...]:
+    def counts(self) -> tuple[int, ...] | None:
         """The fewest and the most clusters allowed, if `n_clusters` is given."""
         count = self.n_clusters
-        return tuple(count) if isinstance(count, tuple | list) else (count, count)  # type: ignore[return-value]
+        if count is None:
+            return None
+        return tuple(count) if isinstance(count, tuple | list) else (count, count)
 
 
 def _is_count(value: object) -> bool:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from evoclust.clustering import Clustering
+from evoclust.fitness import make_valleys
 from evoclust.problems.base import Problem
 from evoclust.problems.constraints import Constraints
 
@@ -28,6 +29,8 @@ class DensityProblem(Problem):
         max_noise: float | None = None,
     ) -> None:
         self.constraints = Constraints(n_clusters, min_cluster_size, max_noise)
+        if self.default_fitness == "valleys":
+            self.default_fitness = make_valleys(min_cluster_size or 1, self.constraints.counts)
         super().__init__(data, metric)
 
     def shortfall(self, clustering: Clustering) -> float:

@@ -120,15 +120,5 @@ class MultiDensityProblem(DensityProblem):
 
     @cached_property
     def _starts(self) -> list[Ints]:
-        if self.constraints.n_clusters is None:
-            return [self.relation.cached(sketch, self._least_size)] * 4 + self._branches.cuts()
-        # Bisect for the bonus per cluster at which the cuts have an allowed number of them.
-        fewest, most = self.constraints.cluster_range
-        low, high = -2.0, 2.0
-        for _ in range(25):
-            bonus = (low + high) / 2
-            cuts = self._branches.cuts(bonus)
-            if fewest <= len(cuts[0]) <= most:
-                break
-            low, high = (bonus, high) if len(cuts[0]) < fewest else (low, bonus)
-        return cuts
+        cut, pressure = self.relation.cached(sketch, self._least_size, self.constraints.counts)
+        return [cut] * 4 + self._branches.cuts(pressure)

@@ -11,7 +11,7 @@ from evoclust.fitness.dbcv import dbcv, make_dbcv
 from evoclust.fitness.density_silhouette import density_silhouette, make_density_silhouette
 from evoclust.fitness.silhouette import silhouette
 from evoclust.fitness.stress import stress
-from evoclust.fitness.valleys import valleys
+from evoclust.fitness.valleys import make_valleys, valleys
 from evoclust.objective import Objective
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "make_cmeans",
     "make_dbcv",
     "make_density_silhouette",
+    "make_valleys",
     "n_clusters",
     "silhouette",
     "stress",

@@ -1,5 +1,7 @@
 """The default fitness: clusters are worth what the valleys around them prove."""
 
+from functools import partial
+
 import numpy as np
 
 from evoclust.arrays import NOISE, Bools, Ints
@@ -17,7 +19,22 @@ _AGREEMENT = 3.0
 _CLUMP_COST = 3.0
 
 
-def _valleys(relation: Relation, clustering: Clustering) -> float:
+Counts = tuple[int, ...] | None
+
+
+def make_valleys(min_cluster_size: int = 1, counts: Counts = None) -> Objective:
+    """Return the default fitness, to be maximised, as the density problems set it up.
+
+    Args:
+        min_cluster_size: The size of the smallest cluster to look for.
+        counts: The fewest and the most clusters to look for, if that is known.
+    """
+    score = partial(_score, least_size=min_cluster_size, counts=counts)
+    return Objective(score, name="valleys", thread_safe=True)
+
+
+def _score(relation: Relation, clustering: Clustering, least_size: int, counts: Counts) -> float:
+    pressure, sketch_worth, ideal = relation.cached(_sketched, least_size, counts)
     remoteness = relation.cached(measure_remoteness)
     basins = remoteness.basins
     labels = clustering.labels.take(basins.terrain.entities)
@@ -28,20 +45,21 @@ def _valleys(relation: Relation, clustering: Clustering) -> float:
     held = np.full(len(basins.sizes), NOISE, np.int32)
     _hold(remoteness.rising, basins.basin_of, labels, clumps, held)
     territories = basins.spread(held)
-    worth = total_worth(basins, territories)
+    worth = total_worth(basins, territories, pressure)
 
     # Worth is blind to noise, so the labels are also compared with the best territories at hand.
-    sketch_worth, ideal = relation.cached(_sketched)
     if worth > sketch_worth:
         ideal = Ideal.of(remoteness, territories)
     in_clumps = float(sizes @ clumps) / len(labels)
     return worth + _AGREEMENT * ideal.agreement(labels, sizes) - _CLUMP_COST * in_clumps
 
 
-def _sketched(relation: Relation) -> tuple[float, Ideal]:
+def _sketched(relation: Relation, least_size: int, counts: Counts) -> tuple[float, float, Ideal]:
     remoteness = relation.cached(measure_remoteness)
-    territories = relation.cached(find_branches, 1).territories(relation.cached(sketch, 1))
-    return total_worth(remoteness.basins, territories), Ideal.of(remoteness, territories)
+    cut, pressure = relation.cached(sketch, least_size, counts)
+    territories = relation.cached(find_branches, least_size).territories(cut)
+    worth = total_worth(remoteness.basins, territories, pressure)
+    return pressure, worth, Ideal.of(remoteness, territories)
 
 
 @kernel
@@ -53,5 +71,5 @@ def _hold(densest_first: Ints, basin_of: Ints, labels: Ints, clumps: Bools, held
             held[basin] = label
 
 
-valleys = Objective(_valleys, name="valleys", thread_safe=True)
-"""The default fitness of the density problems, maximised."""
+valleys = make_valleys()
+"""The default fitness with nothing known in advance; see `make_valleys`."""

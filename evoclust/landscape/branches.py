@@ -13,12 +13,11 @@ from evoclust.landscape.basins import Basins, find_basins
 from evoclust.landscape.borders import Borders, concatenated
 from evoclust.landscape.linkage import join
 from evoclust.landscape.relief import measure_relief
-from evoclust.landscape.worth import Worth, appraise, are_clumps, fewest_sites
+from evoclust.landscape.worth import Worth, appraise, are_clumps, fewest_sites, pressed
 from evoclust.relation import Relation
 
 _GROWTH = 1.03  # a branch that is hardly smaller than its parent is no different a cluster
 _MOST_BRIDGED = 300
-_STRICTNESSES = (1, 0.5, 2)
 
 
 @dataclass(frozen=True)
@@ -92,16 +91,16 @@ class Branches:
         gains[ranked[np.diff(self.parents[ranked], prepend=-2) > 0]] = 0
         return gains
 
-    def cuts(self, bonus: float = 0) -> list[Ints]:
-        """Return a few promising sets of separate branches, given a `bonus` per cluster.
+    def cuts(self, pressure: float) -> list[Ints]:
+        """Return a few promising sets of separate branches, under some `pressure` on their number.
 
-        Each has the highest sum of its branches' own worths, at some strictness. That is only a
-        guide, since a branch's worth changes once the rest of the data has drained into it.
+        Each has the highest sum of its branches' own worths, give or take some of their costs. That
+        is only a guide, since a branch's worth changes once the rest of the data drains into it.
         """
         gains, costs = self.worths
         cuts = []
-        for strictness in _STRICTNESSES:
-            values = gains - strictness * costs + bonus
+        for shift in (0, -0.5, 1):
+            values = gains - pressed(costs, pressure) - shift * costs
             covering = np.flatnonzero(_best_cut(self.parents, values))
             winners = np.flatnonzero(_best_cut(self.parents, np.maximum(values, 0)) & (values > 0))
             cuts += [cut[~are_clumps(self.sizes[cut])] for cut in (covering, winners)]

@@ -74,6 +74,8 @@ def survey(relation: Relation) -> Terrain:
         neighbours, distances = np.zeros((1, 1), np.int32), np.full((1, 1), np.inf)
     lengths, unit = _log_lengths(distances)
     listed = np.count_nonzero(distances < np.inf, axis=1)
+    # In a graph of k neighbours, the entries past the kth are whoever chose this site, however far.
+    listed = np.minimum(listed, max(5, int(np.quantile(listed, 0.01))))
     dimension = _dimension(lengths, listed)
     _extend(lengths, listed, dimension)
     crowding: Floats = np.zeros(len(lengths), np.float32)
@@ -99,12 +101,9 @@ def _dimension(lengths: Floats, listed: Ints) -> float:
 def _extend(lengths: Floats, listed: Ints, dimension: float) -> None:
     """Continue the lists that a sparse graph cuts short, as if the ground around them were even."""
     short = np.flatnonzero((listed > 0) & (listed < lengths.shape[1]))
-    if len(short):
-        # In a graph of k neighbours, a list's entries past the kth may be distant admirers.
-        trusted = np.minimum(listed[short, None], max(5, int(np.quantile(listed, 0.1))))
-        ranks = np.arange(1, lengths.shape[1] + 1)
-        guessed = lengths[short[:, None], trusted - 1] + np.log(ranks / trusted) / dimension
-        lengths[short] = np.minimum(lengths[short], np.where(ranks > trusted, guessed, np.inf))
+    ranks, last = np.arange(1, lengths.shape[1] + 1), listed[short, None]
+    guessed = lengths[short[:, None], last - 1] + np.log(ranks / last) / dimension
+    lengths[short] = np.minimum(lengths[short], np.where(ranks > last, guessed, np.inf))
 
 
 def widest_local(count: int) -> int:

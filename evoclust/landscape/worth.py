@@ -12,9 +12,11 @@ CLUMP, DWARFING = 16, 10
 """A group of at most the first, beside clusters the second times as large, is outliers."""
 
 _INFORMATION_COST = 0.22
+_FEE = 0.01
 _ISOLATION_WEIGHT = 1.7
 _CHANCE_GAP = 1.6  # the depth that chance leaves in a thread of randomly placed sites
 _STRUCTURE_PRICE = 0.145
+_FEW_SITES_PRICE = 5.0
 _SURE_CONTRAST = 3.5
 _LARGE = 3000
 
@@ -26,11 +28,11 @@ class Worth(NamedTuple):
     costs: Floats
 
 
-def total_worth(basins: Basins, labels: Ints) -> float:
-    """Return the worth of a whole partition of the basins."""
+def total_worth(basins: Basins, labels: Ints, pressure: float) -> float:
+    """Return the worth of a whole partition of the basins, under some `pressure`."""
     n, relief = len(basins.terrain), measure_relief(basins, labels)
     gains, costs = appraise(relief, n)
-    worth = float(gains @ ~are_clumps(relief.sizes) - costs.sum())
+    worth = float(gains @ ~are_clumps(relief.sizes) - pressed(costs, pressure).sum())
     if np.count_nonzero(relief.sizes) < 2:
         return worth
     # Claiming any structure has a price. A rare cluster could never pay it, so a deep gap will do.
@@ -38,7 +40,7 @@ def total_worth(basins: Basins, labels: Ints) -> float:
     contrast = basins.terrain.dimension * relief.depths.max(initial=0, where=minorities)
     parted_pairs = 1 - relief.sizes @ relief.sizes / n**2
     doubt = max(_SURE_CONTRAST - contrast, 4 * parted_pairs)
-    return worth - _STRUCTURE_PRICE * min(1, float(doubt))
+    return worth - (_STRUCTURE_PRICE + _FEW_SITES_PRICE / (n + 15)) * min(1, float(doubt))
 
 
 def appraise(relief: Relief, n: int) -> Worth:
@@ -49,6 +51,14 @@ def appraise(relief: Relief, n: int) -> Worth:
     isolation = shares * (1 - shares) * gaps * relief.thinness
     gains = information * _credibility(relief) + _ISOLATION_WEIGHT * isolation
     return Worth(gains * (relief.sizes >= fewest_sites(n)), _INFORMATION_COST * information)
+
+
+def pressed(costs: Floats, pressure: float) -> Floats:
+    """Change the costs so as to get fewer clusters, or with a negative pressure more.
+
+    A fee per cluster takes the scraps away first, and a discount on information adds none.
+    """
+    return costs * (1 + pressure) if pressure < 0 else costs + _FEE * pressure * (costs > 0)
 
 
 def are_clumps(sizes: Floats | Ints) -> Bools:
