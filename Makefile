@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint benchmarks
 
 demo: .venv/ready
 	$(BIN)/evoclust cluster examples/shapes.csv -o demo-labels.csv --plot demo.png
@@ -13,6 +13,12 @@ lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# DATA is a folder with the labelled sets that docs/benchmarks.md names; without it, speed alone.
+benchmarks: .venv/ready
+	$(BIN)/pip install --quiet --editable ".[benchmarks]"
+	for name in scale paper features dbcv distributed reading; do $(BIN)/python benchmarks/$$name.py || exit; done
+	$(if $(DATA),$(BIN)/python benchmarks/quality.py $(DATA) && $(BIN)/python benchmarks/smcr.py $(DATA))
 
 .venv/ready: setup.cfg pyproject.toml
 	$(PYTHON) -m venv .venv

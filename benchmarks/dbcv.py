@@ -4,16 +4,15 @@ dbcv-revisit needs Python 3.12 or later: `pip install dbcv-revisit`.
 """
 
 import argparse
-import time
 import tracemalloc
 import warnings
 from functools import partial
 from importlib.util import find_spec
-from typing import Any
 
 import numpy as np
 from datasets import add_noise
 from sklearn.datasets import make_blobs
+from timing import best_seconds
 
 import evoclust
 
@@ -22,16 +21,6 @@ def blobs(n: int, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
     """Five blobs and 5% noise."""
     points, labels = make_blobs(round(0.95 * n), dimensions, centers=5, random_state=0)
     return add_noise(points, labels, 5 / 95, np.random.default_rng(0))
-
-
-def best_seconds(function, budget: float = 0.3) -> tuple[float, Any]:
-    """The fastest of as many runs as start within the budget, and the result."""
-    times = []
-    while sum(times) < budget:
-        start = time.perf_counter()
-        result = function()
-        times.append(time.perf_counter() - start)
-    return min(times), result
 
 
 def peak_megabytes(function) -> float:

@@ -6,6 +6,7 @@ A plot's time includes saving it as PNG.
 
 import argparse
 import io
+import os
 import subprocess
 import sys
 import tempfile
@@ -99,6 +100,9 @@ def time_commands():
         command = [sys.executable, "-m", "evoclust", *arguments]
         run = partial(subprocess.run, command, capture_output=True, check=True)
         print(f"evoclust {arguments[0]}: {min(seconds(run) for _ in range(3)):.2f} s")
+    with tempfile.TemporaryDirectory() as empty:
+        first = seconds(partial(run, env=os.environ | {"NUMBA_CACHE_DIR": empty}))
+    print(f"evoclust cluster, compiling: {first:.1f} s")
 
 
 def main():

@@ -25,6 +25,7 @@ class DBSCANRCProblem(DensityProblem):
     """
 
     n_bits = _MIN_PTS_BITS + _RADIUS_BITS
+    _bytes_per_entity = 1900
 
     def decode(self, genome: bytearray) -> Clustering:
         """Return DBSCAN's clustering, with scikit-learn's `eps` and `min_samples` as parameters."""
@@ -59,7 +60,8 @@ class PaperDBSCANRCProblem(DBSCANRCProblem):
         radius = to_fraction(genome[:8]) * self.relation.largest
         # The nudge keeps distances that equal the radius inside it, however others round them.
         nudged = max(radius * (1 + 1e-9), np.finfo(float).tiny ** 0.5)
-        return round(to_fraction(genome[8:]) * len(self.relation)), nudged
+        # At a MinPts of 0 each entity could be a cluster, for which the fitness is perfect.
+        return max(1, round(to_fraction(genome[8:]) * len(self.relation))), nudged
 
 
 def _radii(tree: DensityTree) -> Floats:

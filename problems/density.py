@@ -6,6 +6,7 @@ from evoclust.clustering import Clustering
 from evoclust.fitness import make_valleys
 from evoclust.problems.base import Problem
 from evoclust.problems.constraints import Constraints
+from evoclust.relation.memory import require_memory
 
 
 class DensityProblem(Problem):
@@ -18,6 +19,8 @@ class DensityProblem(Problem):
         min_cluster_size: The size of the smallest cluster allowed.
         max_noise: The largest share of the entities, from 0 to 1, that may be noise.
     """
+
+    _bytes_per_entity = 1300  # at the peak of a default search, as measured
 
     def __init__(
         self,
@@ -32,6 +35,9 @@ class DensityProblem(Problem):
         if self.default_fitness == "valleys":
             self.default_fitness = make_valleys(min_cluster_size or 1, self.constraints.counts)
         super().__init__(data, metric)
+        n = len(self.relation)
+        way_out = "Cluster a sample and predict the rest."
+        require_memory(self._bytes_per_entity * n, f"a search over {n:,} entities", way_out)
 
     def shortfall(self, clustering: Clustering) -> float:
         """Return how far a clustering is from meeting the constraints."""

@@ -64,6 +64,10 @@ def test_the_papers_method_finds_three_gaussians_and_runs_every_generation():
     assert list(model.result_.best.scores) == ["cmeans"]
 
 
+def test_the_papers_smallest_genes_do_not_make_each_entity_a_cluster():
+    assert PaperDBSCANRCProblem(np.eye(5)).decode(bytearray(16)).n_clusters == 0
+
+
 def test_one_far_outlier_does_not_use_up_the_radii():
     points, truth = make_blobs(300, centers=[[0, 0], [12, 0]], random_state=0)
     labels = DBSCANRC(random_state=0).fit_predict(np.vstack([points, [1e9, 1e9]]))

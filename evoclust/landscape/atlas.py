@@ -53,7 +53,10 @@ class Atlas:
     def assign(self, known: Relation, new: Any) -> Ints:
         """Give each new entity its nearest known one's territory, unless it is an outlier there."""
         neighbours, distances = known.neighbours_of(new, min(WITNESSES, widest_local(len(known))))
-        nearest = neighbours[:, 0]
+        nearest, listed = neighbours[:, 0], distances < np.inf
+        # Where a sparse row runs out, its nearest entity stands in.
+        neighbours = np.where(listed, neighbours, neighbours[:, :1])
+        distances = np.where(listed, distances, distances[:, :1])
         with np.errstate(divide="ignore"):
             lengths = np.log(distances) - self.origins[nearest, None]
         excess = remoteness(self.spacings, neighbours, lengths) - self.norms[nearest]

@@ -56,11 +56,10 @@ def _prim(
             least_level = min(least_level, level)
             key[j] = lowered = _IN_TREE if key[j] == _IN_TREE else min(key[j], max(level, own))
             least_key = min(least_key, lowered)
+        nearest = following = len(core)
+        for j in range(len(core)):  # a vectorised minimum beats a search that stops early
+            nearest = min(nearest, j if max(matrix[i, j], core[j]) == least_level else len(core))
+            following = min(following, j if key[j] == least_key else len(core))
         if least_level < own:
-            j = 0
-            while max(matrix[i, j], core[j]) != least_level:
-                j += 1
-            anchor[i], reach[i] = j, least_level
-        i = 0
-        while key[i] != least_key:
-            i += 1
+            anchor[i], reach[i] = nearest, least_level
+        i = following
