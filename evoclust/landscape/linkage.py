@@ -8,6 +8,7 @@ from evoclust.arrays import Floats, Ints
 from evoclust.kernels import kernel
 from evoclust.landscape.borders import Borders, flow_at
 from evoclust.landscape.terrain import Terrain
+from evoclust.relation.linkage import root_of
 
 _TRACE = 1e-4
 
@@ -39,15 +40,6 @@ def join(terrain: Terrain, sizes: Ints, borders: Borders) -> Tree:
     parents = _average_linkage(node_sizes, owners, others, np.tile(flows, 2))
     widths = (np.arange(len(parents)) < len(sizes)).astype(np.int32)
     return Tree(parents, node_sizes[: len(parents)], _lay_out(parents, widths), widths)
-
-
-@kernel
-def root_of(parent: Ints, member: int) -> int:
-    """Return the representative of a member in a union-find forest."""
-    while parent[member] != member:
-        parent[member] = parent[parent[member]]
-        member = parent[member]
-    return member
 
 
 @kernel

@@ -61,7 +61,8 @@ def single_linkage(n: int, edges: Edges) -> tuple[Ints, Floats]:
 
 
 @kernel
-def _find(parent: Ints, i: int) -> int:
+def root_of(parent: Ints, i: int) -> int:
+    """Return the representative of `i` in a union-find forest."""
     while parent[i] != i:
         parent[i] = parent[parent[i]]
         i = parent[i]
@@ -77,13 +78,13 @@ def _absorb(
     for edge in range(len(weights)):
         if weights[edge] == np.inf:
             break
-        a, b = _find(parent, tails[edge]), _find(parent, heads[edge])
+        a, b = root_of(parent, tails[edge]), root_of(parent, heads[edge])
         if a != b:
             parent[max(a, b)], waiting[count] = min(a, b), max(a, b)
             count += 1
         if edge + 1 == len(weights) or weights[edge + 1] > weights[edge]:
             for t in range(count):
-                leader[waiting[t]], step[waiting[t]] = _find(parent, waiting[t]), edge
+                leader[waiting[t]], step[waiting[t]] = root_of(parent, waiting[t]), edge
             count = 0
 
 
