@@ -112,7 +112,10 @@ def test_tiny_data(make, values, expected):
 
 def test_a_rare_cluster_is_found(make):
     points, truth = make_blobs([2000, 30], centers=[[0, 0], [10, 10]], random_state=0)
-    assert adjusted_rand_score(truth, make().fit_predict(points)) > 0.95
+    labels = make().fit_predict(points)
+    assert labels.max() == 1
+    assert np.mean(labels[truth == 1] == 1) > 0.9
+    assert np.mean(labels[truth == 0] == 0) > 0.98
 
 
 def test_a_clump_beside_large_clusters_is_noise(make):

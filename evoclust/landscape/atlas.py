@@ -17,8 +17,8 @@ class Atlas:
 
     Attributes:
         territories: The label of the cluster that the entity lies in or beside.
-        excess: How much more remote it is than that cluster's median.
-        norms: That median.
+        excess: How much more remote it is than that cluster's norm.
+        norms: That norm.
         spacings: Its mean log distance to its near neighbours.
         origins: The log distance that counts as 0 around it.
         limit: The excess beyond which an entity is noise.

@@ -12,14 +12,15 @@ from evoclust.landscape.terrain import widest_local
 from evoclust.landscape.worth import CLUMP, DWARFING
 from evoclust.relation import Relation
 
-WITNESSES = 3
+WITNESSES = 4
 """How many of its nearest neighbours a site's remoteness is taken from."""
 
 _WINDOW = 0.82
 _LEAST_SPREAD = 0.7  # or the edge of a grid, and the long tails of a thread, would pass for noise
 _STEPS = 8  # limits tried per window
 _BINS = 32 * _STEPS
-_PILE_UP = 1.1  # noise has this many times more sites beyond a window than in it
+_PILE_UP, _CAUTION, _INTO_WINDOW = 0.9, 1.2, 0.2
+_PULL, _MOST_PULL = 0.4, 0.2
 
 
 class Outliers(NamedTuple):
@@ -27,8 +28,8 @@ class Outliers(NamedTuple):
 
     Attributes:
         cluster_of: The cluster that each site lies in or beside, or -1.
-        norms: The median remoteness in each cluster, and last that for the label -1.
-        excess: How much more remote than its cluster's median each site is.
+        norms: About the median remoteness in each cluster, and last that for the label -1.
+        excess: How much more remote than its cluster's norm each site is.
         limit: The excess beyond which a site is noise.
     """
 
@@ -63,10 +64,18 @@ class Remoteness:
         norms = np.full(len(sizes) + 1, -np.inf, np.float32)
         _medians(self.rising, self.values, cluster_of, np.append(sizes // 2, -1), norms)
         excess = self.values - norms.take(cluster_of)
+        # The window widens with the spread on the dense side, which noise leaves alone.
+        least = _LEAST_SPREAD / self.basins.terrain.dimension**2
+        window = _WINDOW * max(-2 * float(np.minimum(excess, 0).mean()), least) ** 0.5
+
+        # The background is the same around every cluster, so their norms move a little together.
+        overall = self.values[self.rising[len(self.rising) // 2]]
+        norms += (_PULL * (overall - norms)).clip(-_MOST_PULL, _MOST_PULL)
+        excess = self.values - norms.take(cluster_of)
         hosts = cluster_of[self.clumped]
         dwarfed = np.append(sizes, 0)[hosts] >= DWARFING * CLUMP
         excess[self.clumped[dwarfed]] = (self.gaps - norms[hosts])[dwarfed]
-        return Outliers(cluster_of, norms, excess, _limit(excess, self.basins.terrain.dimension))
+        return Outliers(cluster_of, norms, excess, _limit(excess, window))
 
 
 def measure_remoteness(relation: Relation) -> Remoteness:
@@ -91,21 +100,20 @@ def remoteness(spacings: Floats, neighbours: Ints, lengths: Floats) -> Floats:
     return means
 
 
-def _limit(excess: Floats, dimension: float) -> float:
+def _limit(excess: Floats, window: float) -> float:
     """Return a limit in the window of excess that the sites beyond it most outnumber.
 
     An edge thins out, so few sites lie beyond any window of it. Noise piles up instead.
     """
-    # The window widens with the spread on the dense side of the medians, which noise leaves alone.
-    spread = max(-2 * float(np.minimum(excess, 0).mean()), _LEAST_SPREAD / dimension**2)
-    step = _WINDOW * np.sqrt(spread) / _STEPS
     counts = np.zeros(_BINS + 1, np.int64)
-    _count(excess, 1 / step, counts)
-    beyond = counts[::-1].cumsum()[::-1][1:]  # beyond[j] counts excesses over j steps
-    surplus = beyond[_STEPS:] - _PILE_UP * (beyond[:-_STEPS] - beyond[_STEPS:])
-    # With no surplus anywhere, the first window with nothing beyond it has the most: 0.
-    into_window = 0.25 if surplus.max() > 0 else 1
-    return float(step * (surplus.argmax() + into_window * _STEPS))
+    _count(excess, _STEPS / window, counts)
+    over = counts[::-1].cumsum()[::-1][1:]  # over[j] counts the excesses over j steps
+    beyond, within = over[_STEPS:], over[:-_STEPS] - over[_STEPS:]
+    if not (beyond > _PILE_UP * within).any():
+        return float(excess.max()) + window / 2
+    # Once noise is certain, counting the window heavily finds where it is emptiest.
+    emptiest = (beyond - _CAUTION * within)[beyond > 0].argmax()
+    return window * (float(emptiest) / _STEPS + _INTO_WINDOW)
 
 
 @kernel

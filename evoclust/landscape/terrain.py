@@ -51,7 +51,7 @@ class Terrain:
     @cached_property
     def spacings(self) -> Floats:
         """A steadier measure of the same, from more neighbours."""
-        return self.mean_length(2, 8)
+        return self.mean_length(2, 6)
 
     def thinness(self, rank: int) -> Floats:
         """Estimate one over each site's dimension, from its `rank`th neighbour and twice as far."""
