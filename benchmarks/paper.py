@@ -59,9 +59,9 @@ def our_search(matrix: np.ndarray, seed: int) -> float:
 if __name__ == "__main__":
     points, _ = paper_gaussians(noise=100)
     matrix = cdist(points, points)
-    our_search(matrix[:50, :50], 0)  # loads the kernels
+    our_search(matrix, 9)  # loads the kernels
     for seed in range(3):
-        ours, our_best = best_seconds(partial(our_search, matrix, seed))
+        ours, our_best = best_seconds(partial(our_search, matrix, seed), 1)
         usual, usual_best = best_seconds(partial(usual_search, matrix, seed))
         print(
             f"seed {seed}: evoclust {ours:.3f} s (fitness {our_best:.4f}), "

@@ -31,7 +31,7 @@ def _score(relation: Relation, clustering: Clustering, w1: float) -> float:
     clusters = np.flatnonzero(sizes)
     sums = np.zeros(len(sizes))
     groups = (np.flatnonzero(labels == cluster) for cluster in clusters)
-    for rows, columns, block in blocks_within(relation, groups):
+    for rows, columns, block in blocks_within(relation, groups, lower=True):
         _add_pairs(block, labels[rows], labels[columns], int((columns == rows[0]).argmax()), sums)
     spread = 2 * (sums[clusters] / sizes[clusters] ** 2).sum() / len(clusters)
     return float(w1 * (1 - spread) + (1 - w1) * coverage)

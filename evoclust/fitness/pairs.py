@@ -6,25 +6,29 @@ import numpy as np
 
 from evoclust.arrays import Floats, Ints
 from evoclust.relation import Relation
+from evoclust.relation.store import chunks
 
 _KEPT_BYTES = 128 * 2**20
 
 
 def blocks_within(
-    relation: Relation, groups: Iterable[Ints]
+    relation: Relation, groups: Iterable[Ints], *, lower: bool = False
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Yield `(rows, columns, block)`, in which each member of a group meets its whole group once.
 
     The rows are a run of the columns. A block may cover other pairs too, because a small relation
-    is kept whole between evaluations.
+    is kept whole between evaluations. With `lower`, the columns may end at the block's last row.
     """
     if 8 * len(relation) ** 2 <= _KEPT_BYTES:
         order, matrix = relation.cached(_whole)
         yield order, order, matrix
         return
     for group in groups:
-        for rows, block in relation.blocks(group, group):
-            yield rows, group, _scale(block, relation.cached(_ceiling))
+        done = 0
+        for rows in chunks(group, len(group)):
+            done += len(rows)
+            columns = group[:done] if lower else group
+            yield rows, columns, _scale(relation.block(rows, columns), relation.cached(_ceiling))
 
 
 def far(largest: float) -> float:
