@@ -96,7 +96,7 @@ def random_search(problem, budget: int):
 
 
 def on_unseen_data(_: Path) -> None:
-    """Generated tasks from a seed that no choice was made on."""
+    """Generated tasks from a seed that the defaults were not fitted on."""
     scores = {}
     for task in generated(15, UNSEEN_SEED):
         found = {name: fit(name, task).labels_ for name in ESTIMATORS}
