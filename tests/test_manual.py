@@ -29,7 +29,7 @@ def python_of(page):
     return "\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S))
 
 
-@pytest.mark.parametrize("page", filter(python_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(python_of, PAGES)], ids=lambda page: page.name)
 def test_the_python_of_a_page_runs(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "page.py").write_text(python_of(page))
@@ -51,7 +51,7 @@ def test_docstring_examples_hold():
     assert not any(result.failed for result in results)
 
 
-@pytest.mark.parametrize("package", map(importlib.import_module, PACKAGES), ids=PACKAGES)
+@pytest.mark.parametrize("package", [*map(importlib.import_module, PACKAGES)], ids=PACKAGES)
 def test_every_public_name_has_a_docstring(package):
     assert [name for name in package.__all__ if not inspect.getdoc(getattr(package, name))] == []
 
