@@ -11,7 +11,7 @@ from evoclust.landscape.terrain import Terrain
 from evoclust.relation.linkage import stable_order
 
 _FLOW_LINKS = 16
-_STEEPEST = 10.0
+_STEEPEST = 10.0  # in many dimensions, the full power would leave only the densest link
 _LEAP = 0.8
 
 

@@ -15,11 +15,13 @@ from evoclust.relation import Relation
 WITNESSES = 4
 """How many of its nearest neighbours a site's remoteness is taken from."""
 
-_WINDOW = 0.82
+_WINDOW = 0.82  # times the square root of the spread
 _LEAST_SPREAD = 0.7  # or the edge of a grid, and the long tails of a thread, would pass for noise
 _STEPS = 8  # limits tried per window
 _BINS = 32 * _STEPS
-_PILE_UP, _CAUTION, _INTO_WINDOW = 0.9, 1.2, 0.2
+_PILE_UP = 0.9  # noise puts over this many sites beyond some window for each one in it
+_CAUTION = 1.2
+_INTO_WINDOW = 0.2  # noise reaches back over most of the emptiest window
 _PULL, _MOST_PULL = 0.4, 0.2
 
 
