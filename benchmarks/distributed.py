@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from timing import seconds
 
 from evoclust import Clustering, Problem, evolve, make_toolbox, scoop_pool
 from evoclust.islands import evolve_islands, evolve_many
@@ -41,12 +42,6 @@ def spin(steps, relation, clustering):
 
 def toolbox_of(steps, map=None):
     return make_toolbox(Bipartition(), partial(spin, steps), map=map)
-
-
-def seconds(function, *args, **kwargs):
-    start = time.perf_counter()
-    function(*args, **kwargs)
-    return time.perf_counter() - start
 
 
 def steps_for(duration):

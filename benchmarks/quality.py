@@ -5,7 +5,6 @@
 DATA holds the folders `battery` and `real`; docs/benchmarks.md says where they come from.
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ import pandas as pd
 from datasets import LabelledSet, ari, battery, noisy_iris, paper_gaussians, wisconsin
 from generated import generated, single_clouds
 from peers import AUTOMATIC
+from sections import run_sections
 
 from evoclust import DBSCANRC, MultiDensityRC, Objective, Relation, evolve, make_toolbox
 from evoclust.problems import DBSCANRCProblem, MultiDensityProblem
@@ -155,10 +155,4 @@ SECTIONS = {
 }
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default: all")
-    arguments = parser.parse_args()
-    for section in arguments.sections or SECTIONS:
-        print(f"\n## {section}: {SECTIONS[section].__doc__}")
-        SECTIONS[section](arguments.data)
+    run_sections(__doc__, SECTIONS)

@@ -10,7 +10,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import make_blobs
+from timing import seconds
 
 import evoclust
 from evoclust import plots
@@ -45,12 +45,6 @@ def pairs(size):
     distances, indices = (found[:, 1:].ravel() for found in KDTree(points).query(points, 11))
     yield "a,b,distance"
     yield from (f"p{at // 10},p{indices[at]},{distances[at]:.6f}" for at in range(len(indices)))
-
-
-def seconds(function):
-    start = time.perf_counter()
-    function()
-    return time.perf_counter() - start
 
 
 def compare(what, path, bare_reader):

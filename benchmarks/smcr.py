@@ -3,7 +3,6 @@
 Usage: python benchmarks/smcr.py DATA [SECTION...], where DATA holds `battery/` and `real/`.
 """
 
-import argparse
 import timeit
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import pandas as pd
 from datasets import ari, battery, paper_gaussians, wisconsin
 from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
+from sections import run_sections
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.manifold import MDS
@@ -177,11 +177,4 @@ def scaling(data: Path) -> None:
 
 if __name__ == "__main__":
     runs = accuracy, maps, literal, many_clusters, speed, scaling, quality
-    sections = {run.__name__: run for run in runs}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; by default all")
-    arguments = parser.parse_args()
-    for name in arguments.sections or sections:
-        print(f"\n# {sections[name].__doc__}")
-        sections[name](arguments.data)
+    run_sections(__doc__, {run.__name__: run for run in runs})
