@@ -35,7 +35,8 @@ class Scorer:
     def __call__(self, individuals: Sequence[Individual]) -> int:
         """Score those that lack a fitness, and return how many evaluations that took."""
         waiting: dict[bytes, list[Individual]] = {}
-        decoded: dict[bytes, Clustering] = {}
+        decoded: dict[bytes, Clustering] = {}  # kept only if they are scored in this process
+        runs_here = _runs_here(self._toolbox.map)
         for individual in individuals:
             if individual.fitness.valid:
                 continue
@@ -43,7 +44,7 @@ class Scorer:
             if self._evaluator and key not in self._cache:
                 clustering = self._evaluator.problem.decode(individual)
                 key = clustering.digest
-                if key not in self._cache:
+                if runs_here and key not in self._cache:
                     decoded[key] = clustering
             if key in self._cache:
                 self._assign(individual, self._cache[key])
@@ -52,7 +53,7 @@ class Scorer:
         if not waiting:
             return 0
 
-        if self._evaluator and _runs_here(self._toolbox.map):  # saves decoding again
+        if self._evaluator and runs_here:
             results = _score_here(self._evaluator, list(decoded.values()))
         else:
             genomes = [twins[0] for twins in waiting.values()]

@@ -65,6 +65,11 @@ class Constraints:
             )
 
     @property
+    def least_size(self) -> int:
+        """The size of the smallest cluster allowed, which is 1 if that is left open."""
+        return self.min_cluster_size or 1
+
+    @property
     def counts(self) -> tuple[int, ...] | None:
         """The fewest and the most clusters allowed, if `n_clusters` is given."""
         count = self.n_clusters

@@ -33,7 +33,9 @@ class DensityProblem(Problem):
     ) -> None:
         self.constraints = Constraints(n_clusters, min_cluster_size, max_noise)
         if self.default_fitness == "valleys":
-            self.default_fitness = make_valleys(min_cluster_size or 1, self.constraints.counts)
+            self.default_fitness = make_valleys(
+                self.constraints.least_size, self.constraints.counts
+            )
         super().__init__(data, metric)
         n = len(self.relation)
         way_out = "Cluster a sample and predict the rest."

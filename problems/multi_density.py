@@ -35,16 +35,18 @@ class MultiDensityProblem(DensityProblem):
 
     def decode(self, genome: bytearray) -> Clustering:
         """Return the genome's clusters, and the `outlier_ratio` beyond which entities are noise."""
-        cluster_of, _, excess, limit = self._outliers(genome)
-        labels = np.where(excess <= limit, cluster_of, NOISE)
-        site_of = self.relation.cached(measure_remoteness).basins.terrain.site_of
-        labels = renumber(labels.take(site_of), len(labels))
-        return Clustering(labels, parameters={"outlier_ratio": float(np.exp(limit))})
+        outliers = self._outliers(genome)
+        ratio = float(np.exp(outliers.limit))
+        return Clustering(self._labels(outliers), parameters={"outlier_ratio": ratio})
 
     def atlas(self, genome: bytearray) -> Atlas:
         """Return what scores the outliers of a genome's clustering, and places new entities."""
-        measured = self.relation.cached(measure_remoteness)
-        return Atlas.of(measured, self._outliers(genome), self.decode(genome).labels)
+        outliers = self._outliers(genome)
+        return Atlas.of(self.relation.cached(measure_remoteness), outliers, self._labels(outliers))
+
+    def _labels(self, outliers: Outliers) -> Ints:
+        of_site = np.where(outliers.excess <= outliers.limit, outliers.cluster_of, NOISE)
+        return renumber(of_site.take(self._branches.basins.terrain.site_of), len(of_site))
 
     def _outliers(self, genome: bytearray) -> Outliers:
         """Return each site's cluster before any becomes noise, and which of them do."""
@@ -111,14 +113,12 @@ class MultiDensityProblem(DensityProblem):
         bits[seeds] = True
 
     @property
-    def _least_size(self) -> int:
-        return self.constraints.min_cluster_size or 1
-
-    @property
     def _branches(self) -> Branches:
-        return self.relation.cached(find_branches, self._least_size)
+        return self.relation.cached(find_branches, self.constraints.least_size)
 
     @cached_property
     def _starts(self) -> list[Ints]:
-        cut, pressure = self.relation.cached(sketch, self._least_size, self.constraints.counts)
+        cut, pressure = self.relation.cached(
+            sketch, self.constraints.least_size, self.constraints.counts
+        )
         return [cut] * 4 + self._branches.cuts(pressure)

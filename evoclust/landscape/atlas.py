@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from evoclust.arrays import NOISE, Floats, Ints
-from evoclust.landscape.outliers import WITNESSES, Outliers, Remoteness, remoteness
-from evoclust.landscape.terrain import widest_local
+from evoclust.landscape.outliers import Outliers, Remoteness, remoteness, witnesses
 from evoclust.relation import Relation
 
 
@@ -52,7 +51,7 @@ class Atlas:
 
     def assign(self, known: Relation, new: Any) -> Ints:
         """Give each new entity its nearest known one's territory, unless it is an outlier there."""
-        neighbours, distances = known.neighbours_of(new, min(WITNESSES, widest_local(len(known))))
+        neighbours, distances = known.neighbours_of(new, witnesses(len(known)))
         nearest, listed = neighbours[:, 0], distances < np.inf
         # Where a sparse row runs out, its nearest entity stands in.
         neighbours = np.where(listed, neighbours, neighbours[:, :1])

@@ -12,9 +12,7 @@ from evoclust.landscape.terrain import widest_local
 from evoclust.landscape.worth import CLUMP, DWARFING
 from evoclust.relation import Relation
 
-WITNESSES = 4
-"""How many of its nearest neighbours a site's remoteness is taken from."""
-
+_WITNESSES = 4
 _WINDOW = 0.82  # times the square root of the spread
 _LEAST_SPREAD = 0.7  # or the edge of a grid, and the long tails of a thread, would pass for noise
 _STEPS = 8  # limits tried per window
@@ -84,13 +82,18 @@ def measure_remoteness(relation: Relation) -> Remoteness:
     """Return the remoteness of a relation's sites."""
     basins = relation.cached(find_basins)
     terrain = basins.terrain
-    near = slice(min(WITNESSES, widest_local(len(terrain))))
+    near = slice(witnesses(len(terrain)))
     values = remoteness(terrain.spacings, terrain.neighbours[:, near], terrain.lengths[:, near])
     # Twice the distance at which even ground would have `CLUMP` neighbours means a gap.
     usual = np.log(2 * (CLUMP / 4) ** (1 / terrain.dimension), dtype=np.float32)
     gaps = terrain.mean_length(CLUMP, CLUMP) - usual
     clumped = np.flatnonzero(gaps > values)
     return Remoteness(basins, values, np.argsort(values).astype(np.int32), clumped, gaps[clumped])
+
+
+def witnesses(count: int) -> int:
+    """Return how many of its nearest neighbours give a site's remoteness, among `count` sites."""
+    return min(_WITNESSES, widest_local(count))
 
 
 def remoteness(spacings: Floats, neighbours: Ints, lengths: Floats) -> Floats:

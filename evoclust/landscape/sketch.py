@@ -50,8 +50,10 @@ def _at(branches: Branches, pressure: float) -> Sketch:
     def worth(cut: Ints) -> float:
         return total_worth(branches.basins, branches.territories(cut), pressure)
 
-    cut = max([np.empty(0, int), *branches.cuts(pressure)], key=worth)
-    best = worth(cut)
+    cuts = [np.empty(0, int), *branches.cuts(pressure)]
+    worths = [worth(cut) for cut in cuts]
+    best = max(worths)
+    cut = cuts[worths.index(best)]
     # Only a fork inside one of the clusters splits it.
     inside = np.concatenate([branches.inside(each) for each in (cut if len(cut) else [-1])])
     for prong in inside[np.argsort(-branches.lesser_gains[inside])[:_FORKS_TRIED]]:
