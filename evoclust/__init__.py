@@ -4,39 +4,39 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evoclust.clustering import Clustering as Clustering
+    from evoclust.core.clustering import Clustering as Clustering
+    from evoclust.core.objective import Objective as Objective
+    from evoclust.core.toolbox import make_toolbox as make_toolbox
     from evoclust.distributed import scoop_pool as scoop_pool
     from evoclust.estimators.dbscan_rc import DBSCANRC as DBSCANRC
     from evoclust.estimators.multi_density import MultiDensityRC as MultiDensityRC
     from evoclust.estimators.smcr import SMCR as SMCR
-    from evoclust.evolution import Result as Result
-    from evoclust.evolution import evolve as evolve
-    from evoclust.fitness.dbcv_report import dbcv as dbcv
-    from evoclust.fitness.dbcv_report import dbcv_report as dbcv_report
+    from evoclust.evolution.loop import Result as Result
+    from evoclust.evolution.loop import evolve as evolve
+    from evoclust.fitness.dbcv.report import dbcv as dbcv
+    from evoclust.fitness.dbcv.report import dbcv_report as dbcv_report
     from evoclust.islands import evolve_islands as evolve_islands
     from evoclust.islands import evolve_many as evolve_many
-    from evoclust.objective import Objective as Objective
     from evoclust.problems import Problem as Problem
     from evoclust.readers import read as read
     from evoclust.relation import Relation as Relation
-    from evoclust.toolbox import make_toolbox as make_toolbox
 
 # Names load on first use, so that `evoclust --help` does not wait for numba and scikit-learn.
 _HOMES = {
-    "Clustering": "clustering",
+    "Clustering": "core.clustering",
     "DBSCANRC": "estimators.dbscan_rc",
     "MultiDensityRC": "estimators.multi_density",
-    "Objective": "objective",
+    "Objective": "core.objective",
     "Problem": "problems",
     "Relation": "relation",
-    "Result": "evolution",
+    "Result": "evolution.loop",
     "SMCR": "estimators.smcr",
-    "dbcv": "fitness.dbcv_report",
-    "dbcv_report": "fitness.dbcv_report",
-    "evolve": "evolution",
+    "dbcv": "fitness.dbcv.report",
+    "dbcv_report": "fitness.dbcv.report",
+    "evolve": "evolution.loop",
     "evolve_islands": "islands",
     "evolve_many": "islands",
-    "make_toolbox": "toolbox",
+    "make_toolbox": "core.toolbox",
     "read": "readers",
     "scoop_pool": "distributed",
 }

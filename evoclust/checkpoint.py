@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from deap import base, tools
 
-from evoclust.files import atomic_write
-from evoclust.individual import Individual
-from evoclust.traits import Traits, differences, traits_of
+from evoclust._support.files import atomic_write
+from evoclust.core.individual import Individual
+from evoclust.distributed.fingerprint import Traits, differences, traits_of
 
 _VERSION = 1
 _OPERATORS = ("population", "mate", "mutate", "repair", "select", "survive")

@@ -13,10 +13,19 @@ from typing import Any, NamedTuple
 from deap import base, tools
 
 from evoclust.checkpoint import open_run
+from evoclust.core.individual import Individual
 from evoclust.distributed.ambient import default_map
-from evoclust.evolution import Result, Scheme, check_count, conclude, evolve, gains, log_row, seeded
-from evoclust.individual import Individual
-from evoclust.scoring import Scorer
+from evoclust.evolution.evaluation import Scorer
+from evoclust.evolution.loop import (
+    Result,
+    Scheme,
+    check_count,
+    conclude,
+    evolve,
+    gains,
+    log_row,
+    seeded,
+)
 
 
 def evolve_islands(

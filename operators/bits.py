@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from evoclust.arrays import Ints
+from evoclust._support.arrays import Ints
 
 Genome = TypeVar("Genome", bytearray, list[int], NDArray[Any])
 

@@ -10,8 +10,8 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evoclust.arrays import NOISE, Ints
-from evoclust.kernels import kernel
+from evoclust._support.arrays import NOISE, Ints
+from evoclust._support.kernels import kernel
 from evoclust.operators.bits import numpy_generator
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from deap import tools
 
-from evoclust.clustering import Clustering
+from evoclust.core.clustering import Clustering
 from evoclust.fitness import FitnessLike
 from evoclust.operators.bits import flip_bits, random_bits
 from evoclust.relation import Relation

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from evoclust.clustering import Clustering
+from evoclust.core.clustering import Clustering
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Floats, Ints
-from evoclust.clustering import Clustering
-from evoclust.kernels import kernel, map_threads
+from evoclust._support.arrays import NOISE, Floats, Ints
+from evoclust._support.kernels import kernel, map_threads
+from evoclust.core.clustering import Clustering
 from evoclust.operators.bits import to_fraction, to_integer
 from evoclust.operators.labels import renumber
 from evoclust.problems.density import DensityProblem

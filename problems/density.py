@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from evoclust.clustering import Clustering
+from evoclust._support.memory import require_memory
+from evoclust.core.clustering import Clustering
 from evoclust.fitness import make_valleys
 from evoclust.problems.base import Problem
 from evoclust.problems.constraints import Constraints
-from evoclust.relation.memory import require_memory
 
 
 class DensityProblem(Problem):

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Ints
-from evoclust.clustering import Clustering
+from evoclust._support.arrays import NOISE, Ints
+from evoclust.core.clustering import Clustering
 from evoclust.landscape.atlas import Atlas
 from evoclust.landscape.branches import Branches, find_branches
 from evoclust.landscape.outliers import Outliers, measure_remoteness

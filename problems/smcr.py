@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Floats, Ints
+from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.fitness.stress import FAR, stress, targets_of
 from evoclust.operators.bits import numpy_generator
 from evoclust.problems.smcr_ellipses import Ellipses, fit_ellipses, spread, strays

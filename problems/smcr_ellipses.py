@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Bools, Floats, Ints
-from evoclust.clustering import Clustering
+from evoclust._support.arrays import NOISE, Bools, Floats, Ints
+from evoclust._support.kernels import kernel
+from evoclust.core.clustering import Clustering
+from evoclust.core.objective import Objective
 from evoclust.fitness.stress import targets_of
-from evoclust.kernels import kernel
-from evoclust.objective import Objective
 from evoclust.relation import Relation
 
 # The share of the clusters' mean variance that pads every axis, so that none can shrink to a line.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evoclust.arrays import Floats, Ints
+from evoclust._support.arrays import Floats, Ints
+from evoclust._support.kernels import summing_kernel
 from evoclust.fitness.stress import Targets, as_axes, axes_stress, targets_of
-from evoclust.kernels import summing_kernel
 from evoclust.operators.bits import numpy_generator
 from evoclust.relation import Relation
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from evoclust.arrays import Ints
-from evoclust.clustering import Clustering
+from evoclust._support.arrays import Ints
+from evoclust.core.clustering import Clustering
 from evoclust.fitness.davies_bouldin import davies_bouldin
 from evoclust.fitness.stress import MAX_DIMENSIONS, stress, targets_of
 from evoclust.operators.labels import repair_labels, rgf_reorder

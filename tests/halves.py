@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evoclust.clustering import Clustering
+from evoclust.core.clustering import Clustering
+from evoclust.core.toolbox import make_toolbox
 from evoclust.problems.base import Problem
-from evoclust.toolbox import make_toolbox
 
 
 class Halves(Problem):

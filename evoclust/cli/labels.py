@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evoclust.arrays import NOISE, Ints
-from evoclust.files import atomic_write
+from evoclust._support.arrays import NOISE, Ints
+from evoclust._support.files import atomic_write
 from evoclust.readers import Reading
 from evoclust.readers.cells import is_id_title, is_number, listing, require_distinct
 from evoclust.readers.reading import Job, Options

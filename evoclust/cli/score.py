@@ -6,7 +6,7 @@ from argparse import Namespace
 from evoclust.cli.labels import read_labels
 from evoclust.cli.paths import naming, read_input
 from evoclust.cli.summary import describe, summarise
-from evoclust.clustering import Clustering
+from evoclust.core.clustering import Clustering
 from evoclust.fitness import get_objective
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evoclust.clustering import Clustering
+from evoclust.core.clustering import Clustering
 from evoclust.readers import Reading
 
 _SIZES_SHOWN = 20

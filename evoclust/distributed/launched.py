@@ -10,7 +10,7 @@ from scoop import futures
 from threadpoolctl import threadpool_limits
 
 from evoclust.distributed.adapter import share_with_launched
-from evoclust.distributed.crew import THREAD_LIMITS
+from evoclust.distributed.supervisor import THREAD_LIMITS
 from evoclust.distributed.tasks import Courier, Outcome, Task, unpack
 
 _courier = Courier(share_with_launched)

@@ -14,9 +14,9 @@ from typing import Any, Self, TypeVar
 
 from evoclust.distributed import WorkerError
 from evoclust.distributed.adapter import Origin
-from evoclust.distributed.crew import Crew
 from evoclust.distributed.hosts import LOCAL
 from evoclust.distributed.remote import RemoteCrew
+from evoclust.distributed.supervisor import Crew
 from evoclust.distributed.tasks import Courier, Task, unpack
 
 Item = TypeVar("Item")

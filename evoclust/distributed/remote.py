@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from evoclust.distributed.crew import Crew
+from evoclust.distributed.supervisor import Crew
 
 # Nothing here touches the checks of host keys; in batch mode an unknown host is an error.
 _SSH_OPTIONS = [

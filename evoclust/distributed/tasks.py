@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from evoclust.distributed import WorkerError, adapter
-from evoclust.traits import Traits, differences, traits_of
+from evoclust.distributed.fingerprint import Traits, differences, traits_of
 
 _FUNCTIONS_KEPT = 4
 

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from evoclust.evolution import Result, evolve
+from evoclust.core.toolbox import make_toolbox
+from evoclust.evolution.loop import Result, evolve
 from evoclust.problems import Problem
 from evoclust.relation import Relation
-from evoclust.toolbox import make_toolbox
 
 MATRIX_METRICS = ("precomputed", "similarity")
 

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Ints
+from evoclust._support.arrays import NOISE, Ints
 from evoclust.estimators.density import DensityClusterer
-from evoclust.evolution import Result
+from evoclust.evolution.loop import Result
 from evoclust.problems import DBSCANRCProblem, PaperDBSCANRCProblem
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from evoclust.arrays import Ints
+from evoclust._support.arrays import Ints
 from evoclust.estimators.base import EvolutionaryClusterer
-from evoclust.evolution import Result
+from evoclust.evolution.loop import Result
 from evoclust.problems.density import DensityProblem
 from evoclust.relation import Relation
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from evoclust.arrays import Ints
+from evoclust._support.arrays import Ints
 from evoclust.estimators.density import DensityClusterer
-from evoclust.evolution import Result
+from evoclust.evolution.loop import Result
 from evoclust.problems import MultiDensityProblem
 
 

@@ -4,7 +4,7 @@ from os import PathLike
 from typing import Any, Self
 
 from evoclust.estimators.base import EvolutionaryClusterer
-from evoclust.evolution import Result
+from evoclust.evolution.loop import Result
 from evoclust.fitness.stress import stress
 from evoclust.problems.smcr import SMCRProblem
 from evoclust.problems.smcr_paper import PaperSMCRProblem

@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from evoclust.core.objective import Objective
+
 # Importing every criterion here, at once, keeps a module from hiding the object named after it.
 from evoclust.fitness.cmeans import cmeans, make_cmeans
 from evoclust.fitness.counts import coverage, n_clusters
 from evoclust.fitness.davies_bouldin import davies_bouldin
-from evoclust.fitness.dbcv import dbcv, make_dbcv
+from evoclust.fitness.dbcv.objective import dbcv, make_dbcv
 from evoclust.fitness.density_silhouette import density_silhouette, make_density_silhouette
 from evoclust.fitness.silhouette import silhouette
 from evoclust.fitness.stress import stress
 from evoclust.fitness.valleys import make_valleys, valleys
-from evoclust.objective import Objective
 
 __all__ = [
     "CRITERIA",

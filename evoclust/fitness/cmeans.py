@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Floats, Ints
-from evoclust.clustering import Clustering
+from evoclust._support.arrays import NOISE, Floats, Ints
+from evoclust._support.kernels import summing_kernel
+from evoclust.core.clustering import Clustering
+from evoclust.core.objective import Objective
 from evoclust.fitness.pairs import blocks_within
-from evoclust.kernels import summing_kernel
-from evoclust.objective import Objective
 from evoclust.relation import Relation
 
 

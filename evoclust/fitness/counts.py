@@ -1,7 +1,7 @@
 """Criteria that only count, for weighted sums and multi-objective runs."""
 
-from evoclust.clustering import Clustering
-from evoclust.objective import Objective
+from evoclust.core.clustering import Clustering
+from evoclust.core.objective import Objective
 from evoclust.relation import Relation
 
 

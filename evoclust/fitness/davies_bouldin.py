@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Floats
-from evoclust.clustering import Clustering
-from evoclust.kernels import kernel
-from evoclust.objective import Objective
+from evoclust._support.arrays import NOISE, Floats
+from evoclust._support.kernels import kernel
+from evoclust.core.clustering import Clustering
+from evoclust.core.objective import Objective
 from evoclust.operators.labels import rgf_reorder
 from evoclust.relation import Relation
 

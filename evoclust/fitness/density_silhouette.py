@@ -5,12 +5,12 @@ from numbers import Integral
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Floats, Ints
-from evoclust.clustering import Clustering
+from evoclust._support.arrays import NOISE, Floats, Ints
+from evoclust._support.kernels import kernel
+from evoclust.core.clustering import Clustering
+from evoclust.core.objective import Objective
 from evoclust.fitness.pairs import far
 from evoclust.fitness.silhouette import mean_width
-from evoclust.kernels import kernel
-from evoclust.objective import Objective
 from evoclust.relation import Relation
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from evoclust.arrays import Floats, Ints
+from evoclust._support.arrays import Floats, Ints
 from evoclust.relation import Relation
-from evoclust.relation.store import chunks
+from evoclust.relation.storage.store import chunks
 
 _KEPT_BYTES = 128 * 2**20
 

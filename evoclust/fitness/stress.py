@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoclust.arrays import Floats
-from evoclust.clustering import Clustering
-from evoclust.kernels import map_ranges, summing_kernel
-from evoclust.objective import Objective
+from evoclust._support.arrays import Floats
+from evoclust._support.kernels import map_ranges, summing_kernel
+from evoclust.core.clustering import Clustering
+from evoclust.core.objective import Objective
 from evoclust.relation import Relation, require_memory
 
 MAX_ENTITIES = 20_000

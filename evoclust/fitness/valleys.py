@@ -4,15 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Bools, Ints
-from evoclust.clustering import Clustering
-from evoclust.kernels import kernel
+from evoclust._support.arrays import NOISE, Bools, Ints
+from evoclust._support.kernels import kernel
+from evoclust.core.clustering import Clustering
+from evoclust.core.objective import Objective
 from evoclust.landscape.branches import find_branches
 from evoclust.landscape.ideal import Ideal
 from evoclust.landscape.outliers import measure_remoteness
 from evoclust.landscape.sketch import sketch
 from evoclust.landscape.worth import are_clumps, total_worth
-from evoclust.objective import Objective
 from evoclust.relation import Relation
 
 _AGREEMENT = 3.0

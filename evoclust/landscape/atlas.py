@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Floats, Ints
+from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.landscape.outliers import Outliers, Remoteness, remoteness, witnesses
 from evoclust.relation import Relation
 

@@ -10,13 +10,13 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from evoclust.arrays import NOISE, Floats, Ints
-from evoclust.kernels import kernel, map_ranges, summing_kernel
+from evoclust._support.arrays import NOISE, Floats, Ints
+from evoclust._support.kernels import kernel, map_ranges, summing_kernel
 from evoclust.landscape.borders import Borders, find_borders, link_flows
 from evoclust.landscape.linkage import join
 from evoclust.landscape.terrain import Terrain, survey
 from evoclust.relation import Relation
-from evoclust.relation.linkage import root_of
+from evoclust.relation.trees.linkage import root_of
 
 RANKS = (1, 4, 8, 16)
 """The neighbourhood sizes at which thinness is measured."""

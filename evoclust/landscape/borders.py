@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoclust.arrays import Floats, Ints
-from evoclust.kernels import kernel, map_ranges
+from evoclust._support.arrays import Floats, Ints
+from evoclust._support.kernels import kernel, map_ranges
 from evoclust.landscape.terrain import Terrain
-from evoclust.relation.linkage import stable_order
+from evoclust.relation.trees.linkage import stable_order
 
 _FLOW_LINKS = 16
 _STEEPEST = 10.0  # in many dimensions, the full power would leave only the densest link

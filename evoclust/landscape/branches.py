@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from evoclust.arrays import NOISE, Bools, Floats, Ints
-from evoclust.kernels import kernel
+from evoclust._support.arrays import NOISE, Bools, Floats, Ints
+from evoclust._support.kernels import kernel
 from evoclust.landscape.basins import Basins, find_basins
 from evoclust.landscape.borders import Borders, concatenated
 from evoclust.landscape.linkage import join

@@ -4,10 +4,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Ints
-from evoclust.kernels import kernel
+from evoclust._support.arrays import NOISE, Ints
+from evoclust._support.kernels import kernel
 from evoclust.landscape.outliers import Remoteness
-from evoclust.relation.linkage import stable_order
+from evoclust.relation.trees.linkage import stable_order
 
 
 class Ideal(NamedTuple):

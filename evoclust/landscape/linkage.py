@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoclust.arrays import Floats, Ints
-from evoclust.kernels import kernel
+from evoclust._support.arrays import Floats, Ints
+from evoclust._support.kernels import kernel
 from evoclust.landscape.borders import Borders, flow_at
 from evoclust.landscape.terrain import Terrain
-from evoclust.relation.linkage import root_of
+from evoclust.relation.trees.linkage import root_of
 
 _TRACE = 1e-4
 

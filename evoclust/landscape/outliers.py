@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoclust.arrays import Floats, Ints
-from evoclust.kernels import kernel
+from evoclust._support.arrays import Floats, Ints
+from evoclust._support.kernels import kernel
 from evoclust.landscape.basins import Basins, find_basins
 from evoclust.landscape.terrain import widest_local
 from evoclust.landscape.worth import CLUMP, DWARFING

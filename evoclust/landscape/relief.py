@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoclust.arrays import NOISE, Bools, Floats, Ints
-from evoclust.kernels import kernel
+from evoclust._support.arrays import NOISE, Bools, Floats, Ints
+from evoclust._support.kernels import kernel
 from evoclust.landscape.basins import RANKS, Basins
 
 _DEEPEST = 3.0  # a gap of twenty times the spacing is as good as an infinite one

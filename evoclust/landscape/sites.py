@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from evoclust.arrays import Floats, Ints
+from evoclust._support.arrays import Floats, Ints
 from evoclust.relation import Relation
 
 # Fewer sites than this cannot show a valley, so their repeats are all there is to cluster.

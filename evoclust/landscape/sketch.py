@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoclust.arrays import Ints
+from evoclust._support.arrays import Ints
 from evoclust.landscape.branches import Branches, find_branches
 from evoclust.landscape.relief import measure_relief
 from evoclust.landscape.worth import appraise, total_worth

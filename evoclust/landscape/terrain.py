@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from evoclust.arrays import Floats, Ints
-from evoclust.kernels import map_ranges
+from evoclust._support.arrays import Floats, Ints
+from evoclust._support.kernels import map_ranges
 from evoclust.landscape.sites import find_sites
 from evoclust.relation import Relation
 

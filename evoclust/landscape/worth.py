@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoclust.arrays import Bools, Floats, Ints
+from evoclust._support.arrays import Bools, Floats, Ints
 from evoclust.landscape.basins import Basins
 from evoclust.landscape.relief import Relief, measure_relief
 

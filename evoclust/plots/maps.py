@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from evoclust.arrays import NOISE, Floats, Ints
+from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.plots import style
 from evoclust.plots.positions import lay_out_graph, scale_classically
 from evoclust.relation import Metric, Relation

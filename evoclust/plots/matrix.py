@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from evoclust.arrays import NOISE, Floats, Ints
+from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.plots import style
 from evoclust.relation import Metric, Relation
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evoclust.arrays import Floats, Ints
+from evoclust._support.arrays import Floats, Ints
 from evoclust.plots.style import sample
 from evoclust.relation import Relation
 

@@ -7,9 +7,9 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from evoclust.arrays import Floats
-from evoclust.clustering import Clustering
-from evoclust.evolution import Result
+from evoclust._support.arrays import Floats
+from evoclust.core.clustering import Clustering
+from evoclust.evolution.loop import Result
 from evoclust.fitness import get_objective
 from evoclust.plots import style
 from evoclust.problems import DBSCANRCProblem

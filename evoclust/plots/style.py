@@ -7,8 +7,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from evoclust.arrays import NOISE, Floats, Ints
-from evoclust.clustering import Clustering
+from evoclust._support.arrays import NOISE, Floats, Ints
+from evoclust.core.clustering import Clustering
 from evoclust.relation import Relation
 
 NOISE_COLOUR = "0.5"

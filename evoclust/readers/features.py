@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from evoclust.arrays import Floats
+from evoclust._support.arrays import Floats
 from evoclust.readers.cells import listing, require_distinct
 from evoclust.readers.reading import Job, Reading
 from evoclust.relation import Relation

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from evoclust.arrays import Floats, Ints
+from evoclust._support.arrays import Floats, Ints
 
 _JUDGES = 150  # entities whose rows are looked at
 # Evidence is in standard deviations of a sign test, scaled to a number of votes in this range: a

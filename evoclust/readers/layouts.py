@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from evoclust.arrays import Floats
+from evoclust._support.arrays import Floats
 from evoclust.readers.cells import is_id_title, is_integer, is_padded, listing
 from evoclust.readers.features import read_features
 from evoclust.readers.matrix import is_matrix, read_matrix

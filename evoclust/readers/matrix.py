@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evoclust.arrays import Floats
+from evoclust._support.arrays import Floats
 from evoclust.readers.cells import listing, loosely, require_distinct
 from evoclust.readers.pairwise import from_square
 from evoclust.readers.reading import Job, Reading

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evoclust.arrays import Floats, Ints
+from evoclust._support.arrays import Floats, Ints
 from evoclust.readers.cells import is_integer, is_padded
 from evoclust.readers.pairwise import from_pairs
 from evoclust.readers.reading import Job, Reading

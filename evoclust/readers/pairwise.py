@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evoclust.arrays import Floats, Ints
+from evoclust._support.arrays import Floats, Ints
 from evoclust.readers.kind import infer_kind
 from evoclust.readers.reading import Job, Reading
 from evoclust.relation import Relation

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from evoclust.arrays import Floats
+from evoclust._support.arrays import Floats
 from evoclust.readers.cells import MISSING, is_integer, is_number
 from evoclust.relation import require_memory
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evoclust.arrays import Floats
+from evoclust._support.arrays import Floats
 from evoclust.readers import dialect, margins
 from evoclust.readers.cells import MISSING, is_number, is_word, listing, read_number
 from evoclust.readers.reading import Job, Options

@@ -6,14 +6,14 @@ from threading import Lock
 import numpy as np
 from cachetools import LRUCache
 
-from evoclust.arrays import Floats, Ints
-from evoclust.kernels import map_ranges, map_threads, thread_count
-from evoclust.relation.density import DensityTree, tree_of_matrix, unconnected
-from evoclust.relation.inputs import read_only
-from evoclust.relation.memory import require_memory
-from evoclust.relation.neighbours import Neighbours, no_neighbours
-from evoclust.relation.spanning import tree_below, tree_of_store
-from evoclust.relation.store import Store
+from evoclust._support.arrays import Floats, Ints
+from evoclust._support.kernels import map_ranges, map_threads, thread_count
+from evoclust._support.memory import require_memory
+from evoclust.relation.search.neighbours import Neighbours, no_neighbours
+from evoclust.relation.storage.inputs import read_only
+from evoclust.relation.storage.store import Store
+from evoclust.relation.trees.density import DensityTree, tree_of_matrix, unconnected
+from evoclust.relation.trees.spanning import tree_below, tree_of_store
 
 SMALL = 1200
 """Up to this many entities, all distances are kept in a matrix of their own."""

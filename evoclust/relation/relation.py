@@ -9,14 +9,14 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from evoclust.arrays import Floats, Ints
-from evoclust.relation.density import DensityTree
+from evoclust._support.arrays import Floats, Ints
+from evoclust._support.memory import require_memory
 from evoclust.relation.index import WAY_OUT, Index
-from evoclust.relation.inputs import read_only
-from evoclust.relation.memory import require_memory
-from evoclust.relation.neighbours import Neighbours
-from evoclust.relation.store import ALL, BLOCK_CELLS, Metric, Selection, Value, chunks
-from evoclust.relation.stores import for_reading, store_of
+from evoclust.relation.search.neighbours import Neighbours
+from evoclust.relation.storage.inputs import read_only
+from evoclust.relation.storage.store import ALL, BLOCK_CELLS, Metric, Selection, Value, chunks
+from evoclust.relation.storage.stores import for_reading, store_of
+from evoclust.relation.trees.density import DensityTree
 
 
 class Relation:

@@ -1,0 +1,1 @@
+"""Clusterings, objectives, individuals and the toolbox."""

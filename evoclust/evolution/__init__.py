@@ -1,0 +1,1 @@
+"""The loop of generations, and evaluation with its cache."""

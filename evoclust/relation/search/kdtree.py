@@ -1,0 +1,164 @@
+"""A kd-tree whose one search finds both nearest neighbours and exits from components.
+
+Node 1 is the root and node `v` has the children `2v` and `2v + 1`. Leaves are full tiles, filled
+from the left, so the nodes at the right end may be empty.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evoclust._support.arrays import Floats, Ints
+from evoclust._support.kernels import kernel
+from evoclust.relation.search.neighbours import insert
+from evoclust.relation.search.norms import add_gap, tile_totals
+
+LEAF = 32
+_MIXED = -1
+_DEEPEST = 64
+
+
+class KDTree(NamedTuple):
+    """The points in tree order, their coordinates leaf by leaf, and each node's two corners."""
+
+    order: Ints
+    tiles: Floats
+    boxes: Floats
+
+
+class Marks(NamedTuple):
+    """A component and a core total for each point in tree order, and a summary for each node."""
+
+    component: Ints
+    core: Floats
+    node_component: Ints
+    node_core: Floats
+
+
+class Queries(NamedTuple):
+    """The points to search from. Query `q` obeys, and may lower, the limit `limits[slots[q]]`."""
+
+    points: Floats
+    components: Ints
+    floors: Floats
+    slots: Ints
+    limits: Floats
+
+
+def build(points: Floats) -> KDTree:
+    """Split all nodes of a level at once, each along its widest axis."""
+    n, dimensions = points.shape
+    levels = ((n - 1) // LEAF).bit_length()
+    order, axes = np.arange(n), np.ascontiguousarray(points.T)
+    boxes = np.full((2 << levels, 2, dimensions), np.inf)
+    for level in range(levels + 1):
+        span = LEAF << (levels - level)
+        starts = np.arange(0, n, span)
+        low, high = np.minimum.reduceat(axes, starts, 1), np.maximum.reduceat(axes, starts, 1)
+        boxes[1 << level :][: len(starts)] = np.stack([low.T, high.T], axis=1)
+        if level < levels:
+            keys = np.full((len(starts), span), np.inf)
+            keys.ravel()[:n] = axes[(high - low).argmax(axis=0).repeat(span)[:n], np.arange(n)]
+            moves = (keys.argpartition(span // 2) + starts[:, None]).ravel()
+            moves = moves[moves < n]
+            order, axes = order[moves], axes.take(moves, axis=1)
+    tiles = np.pad(axes, ((0, 0), (0, -n % LEAF)), constant_values=np.inf)
+    return KDTree(order, tiles.reshape(dimensions, -1, LEAF).swapaxes(0, 1).copy(), boxes)
+
+
+def mark(tree: KDTree, component: Ints, core: Floats) -> Marks:
+    """Note for each node its least core total, and its component if it has only one."""
+    component, core = component[tree.order], core[tree.order]
+    first = _over_nodes(np.minimum, component, len(tree.boxes))
+    last = _over_nodes(np.maximum, component, len(tree.boxes))
+    node_core = _over_nodes(np.minimum, core, len(tree.boxes))
+    return Marks(component, core, np.where(first == last, first, _MIXED), node_core)
+
+
+def _over_nodes(reduce: np.ufunc, values: NDArray[Any], nodes: int) -> NDArray[Any]:
+    summary, span = np.zeros(nodes, values.dtype), LEAF
+    while nodes := nodes // 2:
+        values, span = reduce.reduceat(values, np.arange(0, len(values), span)), 2
+        summary[nodes : nodes + len(values)] = values
+    return summary
+
+
+@kernel
+def search(
+    tree: KDTree, marks: Marks, kind: int, asked: Queries, indices: Ints, weights: Floats
+) -> None:
+    """List for each query the lightest points outside its component and below its limit.
+
+    A point weighs the most of its total to the query, its core total and the query's floor. A list
+    that stays short ends in the limit.
+    """
+    order, tiles, boxes = tree
+    queries, components, floors, slots, limits = asked
+    component, core, node_component, node_core = marks
+    first_leaf, totals = len(boxes) // 2, np.empty(LEAF)
+    nodes, bounds = np.empty(_DEEPEST, np.int64), np.empty(_DEEPEST)
+    for q in range(len(queries)):
+        own, floor = components[q], floors[q]
+        limit, used = limits[slots[q]], 0
+        nodes[0], bounds[0], pending = 1, 0.0, 1
+        while pending and floor < limit:
+            pending -= 1
+            node = nodes[pending]
+            if max(bounds[pending], node_core[node]) >= limit or node_component[node] == own:
+                continue
+            if node < first_leaf:
+                left = right = 0.0
+                for axis in range(queries.shape[1]):
+                    x = queries[q, axis]
+                    left = add_gap(left, _outside(boxes, 2 * node, axis, x), kind)
+                    right = add_gap(right, _outside(boxes, 2 * node + 1, axis, x), kind)
+                nearer = 2 * node + (right < left)
+                nodes[pending], bounds[pending] = nearer ^ 1, max(left, right)
+                nodes[pending + 1], bounds[pending + 1] = nearer, min(left, right)
+                pending += 2
+                continue
+            tile_totals(queries, q, tiles, node - first_leaf, kind, totals)
+            for t in range(LEAF):
+                if totals[t] < limit:
+                    place = (node - first_leaf) * LEAF + t
+                    weight = max(totals[t], core[place], floor)
+                    if weight < limit and component[place] != own:
+                        insert(indices, weights, q, used, order[place], weight)
+                        limit, used = min(limit, weights[q, -1]), used + 1
+        weights[q, -1] = limit
+        limits[slots[q]] = min(limits[slots[q]], limit)
+
+
+@kernel
+def _outside(boxes: Floats, node: int, axis: int, x: float) -> float:
+    return max(boxes[node, 0, axis] - x, x - boxes[node, 1, axis], 0.0)
+
+
+@kernel
+def largest_total(tree: KDTree, kind: int, queries: Floats, largest: float) -> float:
+    """Return the largest total from any query to any point, or `largest` if none exceeds it."""
+    _, tiles, boxes = tree
+    first_leaf, totals = len(boxes) // 2, np.empty(LEAF)
+    nodes = np.empty(_DEEPEST, np.int64)
+    for q in range(len(queries)):
+        nodes[0], pending = 1, 1
+        while pending:
+            pending -= 1
+            node, bound = nodes[pending], 0.0
+            for axis in range(queries.shape[1]):
+                x = queries[q, axis]
+                bound = add_gap(
+                    bound, max(x - boxes[node, 0, axis], boxes[node, 1, axis] - x), kind
+                )
+            if not largest < bound < np.inf:
+                continue
+            if node < first_leaf:
+                nodes[pending], nodes[pending + 1] = 2 * node, 2 * node + 1
+                pending += 2
+                continue
+            tile_totals(queries, q, tiles, node - first_leaf, kind, totals)
+            for total in totals:
+                if largest < total < np.inf:
+                    largest = total
+    return largest

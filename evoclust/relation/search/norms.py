@@ -1,0 +1,156 @@
+"""The metrics that are a norm of the difference between two points, once features are mapped.
+
+Kernels work with *totals*: the sum of squared gaps, or the sum or the largest of absolute gaps.
+A distance is an increasing function of the total. Every kernel adds the gaps in the same order,
+so that a pair has one distance, to the last bit, however it is reached.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from evoclust._support.arrays import Floats, Ints
+from evoclust._support.kernels import kernel
+
+Mapping: TypeAlias = Callable[[Floats], Floats]
+
+LARGEST_GAP, GAPS, SQUARES = range(3)
+_TILE = 64
+
+
+def _same(values: Floats) -> Floats:
+    return values
+
+
+def _to_unit_length(features: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", features, features))
+    return features / lengths[:, None]
+
+
+def _to_centred_unit_length(features: Floats) -> Floats:
+    # Taking off the first column leaves a constant row at exactly 0, where it is refused.
+    shifted = features - features[:, :1]
+    return _to_unit_length(shifted - shifted.mean(axis=1, keepdims=True))
+
+
+def _to_sphere(features: Floats) -> Floats:
+    if features.shape[1] != 2:
+        raise ValueError("The haversine metric needs two columns: latitude and longitude.")
+    latitude, longitude = features.T
+    if np.abs(latitude).max(initial=0) > np.pi / 2 + 1e-3:
+        raise ValueError(
+            f"Row {np.abs(latitude).argmax()} has a latitude beyond the poles. The haversine "
+            "metric needs latitude, then longitude, in radians: convert with numpy.radians."
+        )
+    radius = np.cos(latitude)
+    return np.stack([radius * np.cos(longitude), radius * np.sin(longitude), np.sin(latitude)], 1)
+
+
+def _arc(totals: Floats) -> Floats:
+    return np.where(totals < np.inf, 2 * np.arcsin(np.minimum(np.sqrt(totals) / 2, 1)), np.inf)
+
+
+def _squared_chord(arcs: Floats) -> Floats:
+    return np.where(arcs < np.inf, (2 * np.sin(np.minimum(arcs, np.pi) / 2)) ** 2, np.inf)
+
+
+def _standardised(centre: Floats, spread: Floats, features: Floats) -> Floats:
+    return (features - centre) / spread
+
+
+def _whitened(centre: Floats, axes: Floats, features: Floats) -> Floats:
+    # Unlike a matrix product, einsum rounds equal rows equally.
+    return np.asarray(np.einsum("ij,kj->ik", features - centre, axes))
+
+
+class Norm(NamedTuple):
+    """How to map features to points, add up their gaps, and turn totals into distances and back."""
+
+    total: int = SQUARES
+    to_points: Mapping = _same
+    to_distance: Mapping = np.sqrt
+    to_total: Mapping = np.square
+
+
+_HALF, _TWICE = partial(np.multiply, 0.5), partial(np.multiply, 2.0)
+NORMS = {
+    **dict.fromkeys(("euclidean", "l2", "minkowski", "p", "seuclidean", "mahalanobis"), Norm()),
+    **dict.fromkeys(("manhattan", "cityblock", "l1"), Norm(GAPS, _same, _same, _same)),
+    **dict.fromkeys(("chebyshev", "infinity"), Norm(LARGEST_GAP, _same, _same, _same)),
+    "sqeuclidean": Norm(SQUARES, _same, _same, _same),
+    "cosine": Norm(SQUARES, _to_unit_length, _HALF, _TWICE),
+    "correlation": Norm(SQUARES, _to_centred_unit_length, _HALF, _TWICE),
+    "haversine": Norm(SQUARES, _to_sphere, _arc, _squared_chord),
+}
+
+
+def fit_norm(metric: str, features: Floats) -> Norm:
+    """Return the norm named `metric`, with any parameters taken from `features` for good."""
+    if metric not in ("seuclidean", "mahalanobis"):
+        return NORMS[metric]
+    features = np.asarray(features, float, order="C")
+    if (is_constant := np.ptp(features, axis=0) == 0).any():
+        raise ValueError(
+            f"Column {is_constant.argmax()} is constant, so the {metric} metric would divide by "
+            "zero. Drop that column."
+        )
+    centre, spread = features.mean(axis=0), features.std(axis=0, ddof=1)
+    if metric == "seuclidean":
+        return Norm(to_points=partial(_standardised, centre, spread))
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.corrcoef(features, rowvar=False)))
+    if variances[0] < 1e-12 * variances[-1]:
+        raise ValueError(
+            "The mahalanobis metric needs more rows than columns, and no column that follows "
+            "from the others. Drop the redundant columns."
+        )
+    return Norm(to_points=partial(_whitened, centre, (axes / np.sqrt(variances)).T / spread))
+
+
+@kernel
+def add_gap(total: float, gap: float, kind: int) -> float:
+    """Return `total` with the gap along one more axis."""
+    if kind == SQUARES:
+        return total + gap * gap
+    return total + abs(gap) if kind == GAPS else max(total, abs(gap))
+
+
+@kernel
+def tile_totals(points: Floats, i: int, tiles: Floats, tile: int, kind: int, out: Floats) -> None:
+    """Measure point `i` against a tile, which holds several points axis by axis."""
+    for t in range(len(out)):
+        out[t] = 0.0
+    for axis in range(points.shape[1]):
+        coordinate = points[i, axis]
+        for t in range(len(out)):
+            out[t] = add_gap(out[t], coordinate - tiles[tile, axis, t], kind)
+
+
+def block_totals(queries: Floats, points: Floats, columns: Ints, kind: int) -> Floats:
+    """Return the totals from each query to each of `points[columns]`."""
+    block = np.empty((len(queries), len(columns)))
+    tiles = np.zeros((1, points.shape[1], _TILE))
+    _fill_block(queries, points, columns, kind, tiles, np.empty(_TILE), block)
+    return block
+
+
+@kernel
+def _fill_block(
+    queries: Floats,
+    points: Floats,
+    columns: Ints,
+    kind: int,
+    tiles: Floats,
+    out: Floats,
+    block: Floats,
+) -> None:
+    for start in range(0, len(columns), _TILE):
+        width = min(_TILE, len(columns) - start)
+        for t in range(width):
+            for axis in range(points.shape[1]):
+                tiles[0, axis, t] = points[columns[start + t], axis]
+        for i in range(len(queries)):
+            tile_totals(queries, i, tiles, 0, kind, out)
+            for t in range(width):
+                block[i, np.uint64(start + t)] = out[t]

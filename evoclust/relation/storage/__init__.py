@@ -1,0 +1,1 @@
+"""One store for each way of holding the data, and the checks on what goes in."""

@@ -1,0 +1,96 @@
+"""Choose the store that suits the data."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from evoclust.relation.index import SMALL
+from evoclust.relation.search.norms import NORMS, SQUARES
+from evoclust.relation.storage.graph import Graph
+from evoclust.relation.storage.indexed import Indexed
+from evoclust.relation.storage.inputs import (
+    Names,
+    as_names,
+    as_numbers,
+    columns_in_order,
+    is_frame,
+    is_sparse,
+    names_on,
+    row_names,
+)
+from evoclust.relation.storage.matrix import Condensed, Square, condensed_size
+from evoclust.relation.storage.points import Points
+from evoclust.relation.storage.products import Products
+from evoclust.relation.storage.store import Metric, Store
+from evoclust.relation.storage.table import OTHER_METRICS, AnyMetric, Table
+
+GIVEN = ("precomputed", "similarity")
+_METRICS = (*GIVEN, *sorted([*NORMS, *OTHER_METRICS]))
+_WIDEST_KD_TREE = 32
+# A user's function is so slow that its results are worth keeping, up to 200 MB.
+_MOST_CALLED = 5000
+
+
+def store_of(data: Any, metric: Metric, labels: Iterable[Any] | None) -> tuple[Store, Names]:
+    """Validate `data`, and return its store and the names of its entities."""
+    if not callable(metric) and metric not in _METRICS:
+        raise ValueError(
+            f"Unknown metric {metric!r}. Pass a function of two rows, or one of: "
+            f"{', '.join(_METRICS)}."
+        )
+    names = row_names(data)
+    if is_frame(data) and metric in GIVEN:
+        data, names = _aligned(data)
+    if not is_frame(data) and not is_sparse(data):
+        data = as_numbers(data)
+    if data.ndim == 0 or data.shape[0] == 0:
+        raise ValueError(f"There is nothing to cluster: the data has shape {data.shape}.")
+    is_condensed = metric in GIVEN and data.ndim == 1 and not is_sparse(data)
+    size = condensed_size(len(data)) if is_condensed else data.shape[0]
+    names = names if labels is None else as_names(labels)
+    if names is not None and len(names) != size:
+        raise ValueError(f"There are {len(names)} names for {size} entities.")
+
+    if metric not in GIVEN:
+        table = _table(data, metric, names)
+        if metric == "euclidean":
+            table.warn_if_distances()
+        return table, names
+    if is_condensed:
+        return Condensed(data, metric == "similarity", names), names
+    if data.shape != (size, size):
+        raise ValueError(
+            f"With metric={metric!r} the matrix must be square, but its shape is {data.shape}. "
+            "If the rows are features, name a metric such as 'euclidean'."
+        )
+    if is_sparse(data):
+        return Graph(data, metric == "similarity", names), names
+    return Square(as_numbers(data), metric == "similarity", names), names
+
+
+def for_reading(store: Store, metric: Metric, names: Names) -> Store:
+    """Return `store`, or its whole matrix if that is small beside the cost of measuring again."""
+    if store.features is None or store.size > (_MOST_CALLED if callable(metric) else SMALL):
+        return store
+    return Square(store.whole(), False, names)
+
+
+def _aligned(frame: Any) -> tuple[Any, Names]:
+    """Return a matrix and its names, with the columns in the rows' order if they are the same."""
+    rows, columns = as_names(frame.index), as_names(frame.columns)
+    if rows != columns and sorted(rows) == sorted(columns):
+        return columns_in_order(frame.set_axis(columns, axis=1), rows), row_names(frame)
+    is_square = len(rows) == len(columns)
+    return frame, row_names(frame) or (names_on(frame.columns) if is_square else None)
+
+
+def _table(data: Any, metric: Metric, names: Names) -> Table:
+    if not isinstance(metric, str) or metric not in NORMS:
+        return AnyMetric(data, metric, names)
+    rows, width = data.shape[0], np.prod(data.shape[1:])
+    if rows > SMALL and width <= _WIDEST_KD_TREE:
+        return Indexed(data, metric, names)
+    if rows > SMALL and NORMS[metric].total == SQUARES:
+        return Products(data, metric, names)
+    return Points(data, metric, names)

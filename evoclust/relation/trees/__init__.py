@@ -1,0 +1,1 @@
+"""Minimum spanning trees under mutual reachability."""
