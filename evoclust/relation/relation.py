@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +14,12 @@ from evoclust._support.arrays import Floats, Ints
 from evoclust._support.memory import require_memory
 from evoclust.relation.index import WAY_OUT, Index
 from evoclust.relation.search.neighbours import Neighbours
-from evoclust.relation.storage.inputs import read_only
+from evoclust.relation.storage.inputs import names_of, read_only
 from evoclust.relation.storage.store import ALL, BLOCK_CELLS, Metric, Selection, Value, chunks
 from evoclust.relation.storage.stores import for_reading, store_of
 from evoclust.relation.trees.density import DensityTree
+
+_STEPS_PER_PAIR = 16
 
 
 class Relation:
@@ -69,6 +72,19 @@ class Relation:
         """The read-only feature table, or None for a matrix or a graph."""
         return None if self._store.features is None else read_only(self._store.features)
 
+    @property
+    def is_similarity(self) -> bool:
+        """Whether the data holds similarities, whose distances are the top similarity less each."""
+        return self.metric == "similarity"
+
+    @property
+    def edges(self) -> Any:
+        """A graph's values as given, in a symmetric `csr_array` with no diagonal; else None.
+
+        Do not change it.
+        """
+        return self._store.edges
+
     @cached_property
     def largest(self) -> float:
         """The largest finite distance."""
@@ -101,6 +117,48 @@ class Relation:
         for some in chunks(self._everyone[rows].copy(), len(self._everyone[columns])):
             yield some, self.block(some, columns)
 
+    def pairs(self, i: Ints, j: Ints) -> Floats:
+        """Return the distance of each pair `(i[t], j[t])`; `i` and `j` are broadcast together."""
+        i, j = np.broadcast_arrays(self._everyone[i], self._everyone[j])
+        store, tails, heads, found = self._index.store, i.ravel(), j.ravel(), np.empty(i.size)
+
+        def fill(some: Ints) -> None:
+            span = slice(some[0], some[-1] + 1)
+            found[span] = store.pairs(tails[span], heads[span])
+
+        store.map_chunks(fill, np.arange(i.size), _STEPS_PER_PAIR)
+        found[tails == heads] = 0
+        return found.reshape(i.shape)
+
+    def subset(self, rows: Selection) -> "Relation":
+        """Return some different entities, in the order of `rows`, with the same distances.
+
+        A matrix is shared, not copied. What the metric took from the whole data stays as it is.
+        """
+        rows, part = self._different(rows, "rows"), copy(self)
+        part._store, part.names = self._store.subset(rows), names_of(rows, self.names)
+        return part
+
+    def _different(self, selection: Selection, name: str) -> Ints:
+        rows = np.array(self._everyone[selection])
+        if len(rows) == 0 or np.bincount(rows).max() > 1:
+            raise ValueError(f"{name} must hold at least one entity, and none twice.")
+        return rows
+
+    def distinct(self) -> tuple[Ints, Ints]:
+        """Return the first entity of each set of repeats, ascending, and each entity's set.
+
+        Repeats are equal points. In a matrix or graph they lie at distance 0, up to rounding, and
+        have the same distances to the others. Entity `i` repeats `first[inverse[i]]`.
+        """
+        return self._distinct
+
+    @cached_property
+    def _distinct(self) -> tuple[Ints, Ints]:
+        first = self._store.first_equal()
+        is_first = first == self._everyone
+        return read_only(np.flatnonzero(is_first)), read_only((np.cumsum(is_first) - 1)[first])
+
     def neighbours(self, k: int) -> Neighbours:
         """Return each entity's `k` nearest others, or all if there are fewer, as read-only arrays.
 
@@ -121,6 +179,17 @@ class Relation:
         count = new.shape[0]
         require_memory(12 * count * k, f"{k:,} neighbours of {count:,} new entities", WAY_OUT)
         return store.gather(lambda rows: store.nearest_to(new[rows], k), np.arange(count), k)
+
+    def neighbours_among(self, rows: Selection, candidates: Selection, k: int) -> Neighbours:
+        """Return the `k` nearest of `candidates` for each of `rows`, as places in `candidates`.
+
+        An entity that is a candidate finds itself, at 0. A list with too few finite distances ends
+        in -1, at infinity.
+        """
+        rows, candidates = self._everyone[rows], self._different(candidates, "candidates")
+        k = min(_count(k, "k"), len(candidates))
+        require_memory(12 * len(rows) * k, f"{k:,} neighbours of {len(rows):,} entities", WAY_OUT)
+        return self._index.store.nearest_among(rows, candidates, k)
 
     def density_tree(self, min_pts: int) -> DensityTree:
         """Return the read-only tree in which `min_pts` others near an entity make it core."""

@@ -154,3 +154,19 @@ def _fill_block(
             tile_totals(queries, i, tiles, 0, kind, out)
             for t in range(width):
                 block[i, np.uint64(start + t)] = out[t]
+
+
+def pair_totals(queries: Floats, i: Ints, points: Floats, j: Ints, kind: int) -> Floats:
+    """Return the total from each of `queries[i]` to its partner in `points[j]`."""
+    totals = np.empty(len(i))
+    _fill_pairs(queries, i, points, j, kind, totals)
+    return totals
+
+
+@kernel
+def _fill_pairs(queries: Floats, i: Ints, points: Floats, j: Ints, kind: int, out: Floats) -> None:
+    for pair in range(len(out)):
+        total = 0.0
+        for axis in range(points.shape[1]):
+            total = add_gap(total, queries[i[pair], axis] - points[j[pair], axis], kind)
+        out[pair] = total

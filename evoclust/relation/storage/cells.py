@@ -1,13 +1,14 @@
 """The rules that the cells of a distance or similarity matrix must follow."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evoclust._support.arrays import Bools, Floats
-from evoclust.relation.storage.inputs import Names, cell
+from evoclust._support.arrays import Bools, Floats, Ints
+from evoclust.relation.storage.inputs import Names, cell, names_of
 
 # Faults up to these shares of a typical cell are rounding. The diagonal's share is larger because
 # it often holds the square root of a rounding error.
@@ -108,6 +109,20 @@ class CellRules:
         self.extent = Extent(min(lows), max(highs), all(symmetries))
         top = diagonal[np.isfinite(diagonal)].astype(float).max(initial=self.extent.high)
         self.top = float(top) if top > -np.inf else 0.0
+
+    def typical(self) -> float:
+        """Return a distance of the usual size."""
+        return abs(self.top) or self._typical if self.is_similarity else self._typical
+
+    def smallest(self) -> float:
+        """Return the smallest distance between two entities."""
+        return self.top - self.extent.high if self.is_similarity else self.extent.low
+
+    def of_subset(self, rows: Ints) -> "CellRules":
+        """Return the same rules for some of the entities."""
+        rules = copy(self)
+        rules.names = names_of(rows, self.names)
+        return rules
 
     def largest(self) -> float:
         """Return the largest finite distance."""

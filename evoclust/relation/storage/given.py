@@ -1,10 +1,12 @@
 """What the stores of given distances or similarities share: matrices and graphs."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evoclust._support.arrays import Floats, Ints
 from evoclust.relation.search.neighbours import Neighbours, smallest_stored
 from evoclust.relation.storage.cells import CellRules
 from evoclust.relation.storage.inputs import (
@@ -15,7 +17,8 @@ from evoclust.relation.storage.inputs import (
     is_sparse,
     row_names,
 )
-from evoclust.relation.storage.store import Screen, Store
+from evoclust.relation.storage.repeats import ROUNDING, equal_in_matrix
+from evoclust.relation.storage.store import Screen, Selection, Store
 
 
 class Given(Store):
@@ -26,6 +29,15 @@ class Given(Store):
     def largest(self) -> float:
         """Return what validation saw."""
         return self.rules.largest()
+
+    def subset(self, rows: Ints) -> Store:
+        """Read the same cells through a list of members."""
+        return Part(self, rows)
+
+    def first_equal(self) -> Ints:
+        """Scan the cells, unless validation saw none near 0."""
+        zero = ROUNDING * self.rules.typical()
+        return np.arange(self.size) if self.rules.smallest() > zero else equal_in_matrix(self, zero)
 
     def admit(self, new: Any) -> Any:
         """Check a dense or sparse new-by-old matrix."""
@@ -53,6 +65,34 @@ class Given(Store):
         if not is_sparse(new):
             return super().nearest_to(new, k)
         return smallest_stored(new.indptr, new.indices, self.screen_new(new.data)[0], k)
+
+
+class Part(Given):
+    """Some entities of a matrix, which is not copied."""
+
+    def __init__(self, matrix: Given, members: Ints) -> None:
+        self._matrix, self._members = matrix, members
+        self.size, self.rules = len(members), matrix.rules.of_subset(members)
+
+    def block(self, rows: Ints, columns: Selection) -> Floats:
+        """Read the members' cells."""
+        return self._matrix.block(self._members[rows], self._members[columns])
+
+    def pairs(self, i: Ints, j: Ints) -> Floats:
+        """Read the members' cells."""
+        return self._matrix.pairs(self._members[i], self._members[j])
+
+    def subset(self, rows: Ints) -> Store:
+        """Go to the matrix itself."""
+        return Part(self._matrix, self._members[rows])
+
+    def largest(self) -> float:
+        """Scan the cells, since validation saw others too."""
+        return Store.largest(self)
+
+    def contents(self) -> Iterable[NDArray[Any]]:
+        """Return the matrix and the members."""
+        return *self._matrix.contents(), self._members
 
 
 def sample_of(cells: NDArray[Any]) -> NDArray[Any]:

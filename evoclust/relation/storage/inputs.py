@@ -36,6 +36,11 @@ def row_names(data: Any) -> Names:
     return names_on(data.index) if is_frame(data) else None
 
 
+def names_of(rows: Iterable[int], names: Names) -> Names:
+    """Return the names of some entities."""
+    return None if names is None else tuple(names[row] for row in rows)
+
+
 def label(index: int, names: Names) -> str:
     """Name a row or column in an error."""
     return repr(names[index]) if names and index < len(names) else str(index)

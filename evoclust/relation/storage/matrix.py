@@ -44,7 +44,15 @@ class Square(Given):
 
     def block(self, rows: Ints, columns: Selection) -> Floats:
         """Read the cells, and their mirror images only if any differ."""
-        return self._read(rows if isinstance(columns, slice) else rows[:, None], columns)
+        if isinstance(columns, slice):
+            return self._read(rows, columns)
+        if self.rules.extent.is_symmetric and 8 * len(columns) > self.size:
+            return self.rules.distances(self._matrix[rows].take(columns, axis=1))
+        return self._read(rows[:, None], columns)
+
+    def pairs(self, i: Ints, j: Ints) -> Floats:
+        """Read the cells."""
+        return self._read(i, j)
 
     def _read(self, rows: Ints, columns: Selection) -> Floats:
         cells = self._matrix[rows, columns]
@@ -94,10 +102,13 @@ class Condensed(Given):
         return self.rules.check(stretch, stretch, locate)
 
     def block(self, rows: Ints, columns: Selection) -> Floats:
+        """Pair each row with each column."""
+        return self.pairs(rows[:, None], np.arange(self.size)[columns])
+
+    def pairs(self, i: Ints, j: Ints) -> Floats:
         """Look each cell up on whichever side of the diagonal it is stored."""
-        i, j = rows[:, None], np.arange(self.size)[columns]
         places = self._offsets[i] + j
-        np.add(self._offsets[columns], i, out=places, where=j < i)
+        np.add(self._offsets[j], i, out=places, where=j < i)
         return self.rules.distances(self._cells[places])
 
     def contents(self) -> Iterable[NDArray[Any]]:

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.memory import require_memory
-from evoclust.relation.search.norms import block_totals, fit_norm
+from evoclust.relation.search.neighbours import Neighbours
+from evoclust.relation.search.norms import block_totals, fit_norm, pair_totals
 from evoclust.relation.storage.inputs import Names, label, row_names
+from evoclust.relation.storage.repeats import equal_rows
 from evoclust.relation.storage.store import ALL, Screen, Selection
 from evoclust.relation.storage.table import Table
 
@@ -54,6 +56,21 @@ class Points(Table):
     def block(self, rows: Ints, columns: Selection) -> Floats:
         """Measure the distances."""
         return self._measure(self.points[rows], columns)
+
+    def pairs(self, i: Ints, j: Ints) -> Floats:
+        """Measure the distances."""
+        return self.norm.to_distance(pair_totals(self.points, i, self.points, j, self.norm.total))
+
+    def first_equal(self) -> Ints:
+        """Compare the points."""
+        return equal_rows(lambda rows: self.points[rows], self.size)
+
+    def nearest_among(self, rows: Ints, candidates: Ints, k: int) -> Neighbours:
+        """Search a store of the candidates alone."""
+        part = self.subset(candidates)
+        return part.gather(
+            lambda some: part.nearest_to(self.points[rows[some]], k), np.arange(len(rows)), k
+        )
 
     def screen(self, rows: Ints) -> Screen:
         """Treat stored points like new ones."""

@@ -47,11 +47,7 @@ class Products(Points):
     @cached_property
     def _twins(self) -> Ints:
         """For each point, one that stands for all its duplicates."""
-        direction = np.random.default_rng(0).normal(size=self.points.shape[1])
-        shadows = np.einsum("ij,j->i", self.points, direction)
-        _, first, group = np.unique(shadows, return_index=True, return_inverse=True)
-        twins = first[group]
-        return np.where((self.points == self.points[twins]).all(axis=1), twins, self.sweep())
+        return self.first_equal()
 
     def _rounding(self, dtype: Any) -> float:
         """Bound a product's rounding error, as a share of `|x|² + |y|²`."""

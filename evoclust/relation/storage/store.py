@@ -45,10 +45,23 @@ class Store(ABC):
 
     size: int
     features: NDArray[Any] | None = None
+    edges: Any = None
 
     @abstractmethod
     def block(self, rows: Ints, columns: Selection) -> Floats:
         """Return a fresh C-ordered float64 block; an entity's own cell may hold anything."""
+
+    @abstractmethod
+    def pairs(self, i: Ints, j: Ints) -> Floats:
+        """Return the distance of each pair; that of an entity to itself may be anything."""
+
+    @abstractmethod
+    def subset(self, rows: Ints) -> "Store":
+        """Return a store of some different entities, with the same distances."""
+
+    @abstractmethod
+    def first_equal(self) -> Ints:
+        """Return for each entity the first that is the same thing."""
 
     @abstractmethod
     def admit(self, new: Any) -> Any:
@@ -105,6 +118,16 @@ class Store(ABC):
         """Return the `k` nearest stored entities for some rows of what `admit` returned."""
         block, measure = self.screen_new(new)
         return smallest(block, k, measure)
+
+    def nearest_among(self, rows: Ints, candidates: Ints, k: int) -> Neighbours:
+        """Return the `k` nearest of `candidates` for each of `rows`, by place in `candidates`."""
+
+        def find(some: Ints) -> Neighbours:
+            block = self.block(rows[some], candidates)
+            block[rows[some, None] == candidates] = 0
+            return smallest(block, k)
+
+        return self.gather(find, np.arange(len(rows)), k)
 
     def exits(self, rows: Ints, search: ExitSearch) -> Neighbours:
         """Answer `search` for each of `rows`, in lists of length 1."""

@@ -2,8 +2,9 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +19,11 @@ from evoclust.relation.storage.inputs import (
     is_frame,
     is_sparse,
     label,
+    names_of,
     names_on,
     row_names,
 )
+from evoclust.relation.storage.repeats import equal_rows
 from evoclust.relation.storage.store import ALL, Metric, Screen, Selection, Store, Value, chunks
 
 # Beyond this, squares overflow.
@@ -83,6 +86,13 @@ class Table(Store):
                 f"{where} is {features[i, j]}, too large to measure. Rescale or drop it."
             )
 
+    def subset(self, rows: Ints) -> Self:
+        """Copy the rows, and keep whatever was fitted to the whole table."""
+        part = copy(self)
+        part.features, part.names = self.features[rows], names_of(rows, self.names)
+        part.size = len(rows)
+        return part
+
     def admit(self, new: Any) -> Any:
         """Check new features, and match a DataFrame's columns by name."""
         features = self._checked(columns_in_order(new, self.column_names), row_names(new))
@@ -135,6 +145,18 @@ class AnyMetric(Table):
         block, others = self._measure(self.features[rows], columns), np.arange(self.size)[columns]
         block[rows[:, None] == others] = 0
         return self._valid(block, [f"row {label(row, self.names)}" for row in rows], others)
+
+    def pairs(self, i: Ints, j: Ints) -> Floats:
+        """Measure each entity against all its partners at once."""
+        order, found = i.argsort(), np.empty(len(i))
+        for run in np.split(order, np.flatnonzero(np.diff(i[order])) + 1):
+            found[run] = self.block(i[run[:1]], j[run]).ravel()
+        return found
+
+    def first_equal(self) -> Ints:
+        """Compare the features as the metric sees them."""
+        dtype = bool if self.metric in _YES_NO_METRICS else float
+        return equal_rows(lambda rows: self.features[rows].astype(dtype).astype(float), self.size)
 
     def screen_new(self, new: Any) -> Screen:
         """Measure the distances from new features."""

@@ -1,0 +1,82 @@
+"""Pairs, subsets, repeats and searches among candidates, for every way of storing a relation."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist, squareform
+from sklearn.neighbors import kneighbors_graph
+
+from evoclust.relation import Relation
+
+FORMS = ["narrow", "wide", "fitted", "few", "scipy", "square", "similar", "condensed", "graph"]
+
+
+def example(form):
+    """Return a relation with repeats, its distances by SciPy, and what each entity repeats."""
+    rng = np.random.default_rng(0)
+    n = 1300 if form in ("narrow", "wide", "fitted") else 150
+    source = rng.permutation(np.append(np.arange(n - 30), rng.integers(10, size=30)))
+    X = rng.uniform(1, 2, size=(n, 40 if form == "wide" else 3))[source]
+    metric = {"wide": "cosine", "fitted": "seuclidean", "scipy": "canberra"}.get(form, "euclidean")
+    D = cdist(X, X, metric, **({"V": X.var(axis=0, ddof=1)} if form == "fitted" else {}))
+    if form == "graph":
+        graph = kneighbors_graph(X, 12, mode="distance")
+        is_edge = kneighbors_graph(X, 12).toarray() + np.eye(n)
+        return Relation(graph, "precomputed"), np.where(is_edge + is_edge.T, D, np.inf), source
+    given = {
+        "square": (D, "precomputed"),
+        "similar": (7 - D, "similarity"),
+        "condensed": (squareform(D, checks=False), "precomputed"),
+    }
+    return Relation(*given.get(form, (X, metric))), D, source
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_parts_of_a_relation_have_its_distances(form):
+    relation, D, source = example(form)
+    rng, n = np.random.default_rng(1), len(D)
+    i, j = rng.integers(n, size=(2, 3000))
+    np.testing.assert_allclose(relation.pairs(i, j), D[i, j], atol=1e-12)
+
+    rows = rng.permutation(n)[: n - 40]
+    part, among = relation.subset(rows), D[np.ix_(rows, rows)]
+    np.testing.assert_allclose(part.block(slice(None), slice(None)), among, atol=1e-12)
+    np.testing.assert_allclose(part.neighbours(5).distances, np.sort(among)[:, 1:6], atol=1e-12)
+    assert part.largest == pytest.approx(among[among < np.inf].max())
+
+    places, distances = relation.neighbours_among(i[:200], rows[:60], 4)
+    np.testing.assert_allclose(distances, np.sort(D[i[:200]][:, rows[:60]])[:, :4], atol=1e-12)
+    found = np.where(places < 0, np.inf, D[i[:200, None], rows[places]])
+    np.testing.assert_allclose(found, distances, atol=1e-12)
+
+    first, inverse = relation.distinct()
+    np.testing.assert_array_equal(first, np.sort(np.unique(source, return_index=True)[1]))
+    np.testing.assert_array_equal(source[first[inverse]], source)
+
+
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
+def test_a_saturated_score_alone_does_not_make_a_repeat(convert):
+    S = np.array([[9, 9, 9, 2], [9, 9, 9, 5], [9, 9, 9, 5], [2, 5, 5, 9]])
+    assert Relation(convert(S), "similarity").distinct()[1].tolist() == [0, 1, 1, 2]
+
+
+def test_the_nodes_of_an_unweighted_ring_are_distinct():
+    ring = sparse.csr_array(np.roll(np.eye(9), 1, axis=1))
+    assert len(Relation(ring, "similarity").distinct()[0]) == 9
+
+
+def test_a_huge_column_does_not_hide_the_others_from_the_search_for_repeats():
+    X = np.array([[1e30, 1], [1e30, 2], [1e30, 0.0], [1e30, 2], [1e30, -0.0]])
+    assert Relation(X).distinct()[1].tolist() == [0, 1, 2, 1, 2]
+
+
+def test_a_graph_shows_its_edges_as_given():
+    upper = np.array([[9, 3, 0], [0, 9, 5], [0, 0, 9]])
+    relation = Relation(sparse.csr_array(upper), "similarity", names="abc")
+    assert relation.is_similarity
+    assert relation.edges.toarray().tolist() == [[0, 3, 0], [3, 0, 5], [0, 5, 0]]
+    part = relation.subset(np.array([2, 1]))
+    assert (part.names, part.edges.toarray().tolist()) == (("c", "b"), [[0, 5], [5, 0]])
+    assert Relation(upper).edges is None
+    with pytest.raises(ValueError, match="none twice"):
+        relation.subset(np.array([1, 1]))
