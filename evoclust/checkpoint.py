@@ -3,73 +3,61 @@
 Each generation is seeded from the run's seed and its own number, so no generator state is kept.
 """
 
-import json
-import secrets
+import itertools
 import time
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from deap import base, tools
 
 from evoclust._support.files import atomic_write
-from evoclust.core.individual import Individual
-from evoclust.distributed.fingerprint import Traits, differences, traits_of
+from evoclust._support.fingerprint import (
+    OWN_CODE,
+    Fingerprint,
+    differences,
+    digest_of,
+    fingerprint_of,
+)
+from evoclust._support.seeding import seeded
+from evoclust.core.individual import genome_digest
+from evoclust.evolution.front import update_archive
+from evoclust.evolution.run import Row, Run, State
+from evoclust.evolution.snapshot import Snapshot, read, write
+from evoclust.evolution.toolbox import Toolbox
 
-_VERSION = 1
-_OPERATORS = ("population", "mate", "mutate", "repair", "select", "survive")
+__all__ = ["Snapshot", "open_run", "read"]
+
+_OPERATORS = "individual", "population", "mate", "mutate", "repair", "improve", "select", "survive"
+# The fitness and the operators refer to the problem, and the problem to the data.
 _PARTS = {
     "data": "other data",
     "metric": "another metric",
     "problem": "other problem settings",
     "fitness": "another fitness",
     "evaluate": "another fitness",
+    "decode": "another decoder",
     "operators": "other operators",
 }
 _SAVING_SHARE = 0.05  # of the running time, at most
-
-Row = dict[str, Any]
-
-
-class Snapshot(NamedTuple):
-    """What a checkpoint file holds."""
-
-    seed: int
-    population: list[Individual]
-    log: list[Row]
-    settings: dict[str, float]
-    traits: Traits
-
-
-class Run:
-    """A run as of its last finished generation."""
-
-    def __init__(self, seed: int | None) -> None:
-        self.seed = secrets.randbits(63) if seed is None else int(seed)
-        self.population: list[Individual] = []
-        self.logbook = tools.Logbook()
-        self.logbook.header = ["gen", "nevals", "best", "elite", "mean"]
-
-    def advance(self, population: list[Individual], rows: list[Row]) -> None:
-        """Move on to `population`, by one generation per row."""
-        self.population = population
-        self.logbook.extend(rows)
 
 
 @contextmanager
 def open_run(
     path: str | PathLike[str] | None,
-    toolbox: base.Toolbox,
+    toolbox: Toolbox,
     settings: Mapping[str, float],
     seed: int | None,
     generations: int,
 ) -> Iterator[Run]:
     """Start a run or resume the one in `path`, and save it there however the block ends."""
+    if not isinstance(toolbox, Toolbox):
+        raise TypeError(f"expected the toolbox of `make_toolbox`, not {type(toolbox).__name__}")
     if path is None:
-        yield Run(seed)
+        yield Run(toolbox, seed)
         return
     run = _SavedRun(Path(path), toolbox, settings, seed)
     if run.path.exists():
@@ -84,33 +72,32 @@ def open_run(
 
 class _SavedRun(Run):
     def __init__(
-        self, path: Path, toolbox: base.Toolbox, settings: Mapping[str, float], seed: int | None
+        self, path: Path, toolbox: Toolbox, settings: Mapping[str, float], seed: int | None
     ) -> None:
-        super().__init__(seed)
+        super().__init__(toolbox, seed)
         self.path = path
-        self._toolbox = toolbox
         self._settings = {name: float(value) for name, value in settings.items()}
-        self._traits = _traits(toolbox)
-        self._unsaved: tuple[list[Individual], int] | None = None
+        self._revisions = [toolbox.problem.revision, *(o.revision for o in toolbox.objectives)]
+        self._hashes = _fingerprint(toolbox)
+        self._saved = self.state
         self._next_save = 0.0
 
-    def advance(self, population: list[Individual], rows: list[Row]) -> None:
-        super().advance(population, rows)
-        # One assignment, so that Ctrl-C cannot part a population from its generation.
-        self._unsaved = population, len(self.logbook)
+    def advance(self, population: list[Any], newcomers: list[Any], rows: list[Row]) -> None:
+        super().advance(population, newcomers, rows)
         if time.monotonic() >= self._next_save:
             self.save()
 
     def save(self) -> None:
-        if self._unsaved is None:
+        if self.state is self._saved:
             return
         start = time.monotonic()
-        population, n_rows = self._unsaved
         # What the run itself changes, such as a counter or a cache, is not a setting.
-        for path in differences(self._traits, _traits(self._toolbox)):
-            del self._traits[path]
-        log = self.logbook[:n_rows]
-        write(self.path, Snapshot(self.seed, population, log, self._settings, self._traits))
+        for path in differences(self._hashes, _fingerprint(self.toolbox)):
+            del self._hashes[path]
+        population, archive, n_rows = self.state
+        header = self.logbook[:n_rows], self._settings, self._hashes, self._revisions
+        write(self.path, Snapshot(self.seed, population, *header, archive, *self.front()))
+        self._saved = self.state
         self._next_save = start + (time.monotonic() - start) / _SAVING_SHARE
 
     def resume(self, seed: int | None, generations: int) -> None:
@@ -120,15 +107,48 @@ class _SavedRun(Run):
                 f"cannot resume from {self.path}: {objection}. "
                 "Name another checkpoint, or delete this one to start afresh."
             )
-        self.seed, self.population, self._traits = saved.seed, saved.population, saved.traits
+        self.seed = saved.seed
         self.logbook.extend(saved.log)
+        if saved.revisions[0] != self._revisions[0]:
+            self._restart(len(saved.population))
+        elif saved.revisions != self._revisions:
+            self._rescore(saved)
+        else:
+            archive = saved.archive or update_archive([], saved.population)
+            self._saved = self.state = State(saved.population, archive, len(saved.log))
+            keys = map(genome_digest, saved.front_individuals)
+            self._decoded = dict(zip(keys, saved.front, strict=True))
+            self._hashes = self._hashes if saved.version == 1 else saved.traits
+
+    def _restart(self, size: int) -> None:
+        names = (f"{self.path.stem}.old{n or ''}{self.path.suffix}" for n in itertools.count())
+        kept = next(path for path in map(self.path.with_name, names) if not path.exists())
+        with atomic_write(kept) as file:
+            file.write(self.path.read_bytes())
+        warnings.warn(
+            f"the genomes in {self.path} meant something else to the version of "
+            f"{type(self.toolbox.problem).__name__} that wrote them, so the population starts "
+            f"afresh at generation {len(self.logbook) - 1}, with the same seed, settings and log. "
+            f"The old file is kept as {kept}",
+            stacklevel=6,
+        )
+        with seeded(self.seed, "restart"):
+            population = self.toolbox.population(size)
+        self.score(population)
+        self.advance(population, population, [])
+
+    def _rescore(self, saved: Snapshot) -> None:
+        everyone = saved.population + saved.archive
+        for individual in everyone:
+            del individual.fitness.values
+        self.score(everyone)
+        self.advance(saved.population, everyone, [])
 
     def _objection(self, saved: Snapshot, seed: int | None, generations: int) -> str | None:
-        if changed := differences(saved.traits, self._traits):
-            # The fitness and the operators refer to the problem, and the problem to the data.
-            for part, other in _PARTS.items():
-                if paths := [path for path in changed if path.partition(".")[0] == part]:
-                    return f"it was made with {other} (see `{paths[0]}`)"
+        changed = differences(saved.traits, self._comparable(saved))
+        for part, other in _PARTS.items():
+            if paths := [path for path in changed if path.partition(".")[0] == part]:
+                return f"it was made with {other} (see `{paths[0]}`)"
         for name in saved.settings | self._settings:
             old, new = saved.settings.get(name), self._settings.get(name)
             if old is None or new is None:
@@ -139,71 +159,49 @@ class _SavedRun(Run):
             return f"it was made with seed={saved.seed}, not {seed}"
         if len(saved.log) - 1 > generations:
             return f"it is at generation {len(saved.log) - 1}, past generations={generations}"
-        if not _scores_hold(self._toolbox, saved.population):
+        if saved.revisions == self._revisions and not _scores_hold(self.toolbox, saved.population):
             return "the fitness no longer gives the scores that it holds"
         return None
 
+    def _comparable(self, saved: Snapshot) -> Fingerprint:
+        """Return the hashes that the file must share, given its format and its revisions."""
+        hashes, ignored = dict(self._hashes), []
+        if saved.version == 1 or saved.revisions != self._revisions:
+            ignored += ["problem.default_fitness", "problem.type.default_fitness"]
+        if saved.version == 1:  # it hashed evoclust's own code, and other wrappers
+            hashes = {path: one for path, one in hashes.items() if not one.startswith(OWN_CODE)}
+            kind = type(self.toolbox.problem)
+            own_name = digest_of(f"{kind.__module__}.{kind.__qualname__}")
+            hashes.setdefault("problem.type", own_name)
+            ignored += ["evaluate", "operators"]
+        if saved.revisions != self._revisions:
+            ignored += ["problem._"]  # what it derives from its settings
+        if saved.revisions[0] != self._revisions[0]:
+            genome = "type.", "revision", "n_bits", "representation"
+            ignored += [*(f"problem.{part}" for part in genome), "decode", "operators"]
+        pairs = zip(saved.revisions[1:], self._revisions[1:], strict=False)
+        for place in (place for place, (old, new) in enumerate(pairs) if old != new):
+            # Only its name and its direction still say which objective it is.
+            named = f"fitness.{place}.name", f"fitness.{place}.maximize"
+            ignored += [p for p in hashes if p.startswith(f"fitness.{place}.") and p not in named]
+        return {path: one for path, one in hashes.items() if not path.startswith(tuple(ignored))}
 
-def _traits(toolbox: base.Toolbox) -> Traits:
-    return traits_of(
+
+def _fingerprint(toolbox: Toolbox) -> Fingerprint:
+    registered = vars(toolbox)
+    return fingerprint_of(
         data=toolbox.problem.relation,
         metric=toolbox.problem.relation.metric,
         problem=toolbox.problem,
         fitness=toolbox.objectives,
-        evaluate=toolbox.evaluate,
-        operators={name: getattr(toolbox, name) for name in _OPERATORS},
+        evaluate=registered.get("evaluate"),
+        decode=toolbox.decode,
+        operators={name: registered.get(name) for name in _OPERATORS},
     )
 
 
-def _scores_hold(toolbox: base.Toolbox, population: list[Individual]) -> bool:
+def _scores_hold(toolbox: Toolbox, population: list[Any]) -> bool:
     """Score two individuals again, which catches changes that hashes miss, as in a library."""
     probes = [population[0], population[-1]]
-    scores = list(toolbox.map(toolbox.evaluate, probes))
+    scores = toolbox.map(toolbox.evaluate, probes)
     return np.allclose(scores, [one.fitness.values for one in probes], rtol=1e-6, atol=1e-12)
-
-
-def write(path: Path, snapshot: Snapshot) -> None:
-    """Replace `path` with a NumPy archive of a JSON header and plain arrays."""
-    header: dict[str, Any] = {"version": _VERSION, **snapshot._asdict()}
-    population = header.pop("population")
-    with atomic_write(path) as file:
-        np.savez(
-            file,
-            evoclust=np.frombuffer(json.dumps(header, default=str).encode(), np.uint8),
-            genes=np.frombuffer(b"".join(population), np.uint8),
-            lengths=[len(individual) for individual in population],
-            scores=[individual.fitness.values for individual in population],
-            weights=population[0].fitness.weights,
-        )
-
-
-def read(path: str | PathLike[str]) -> Snapshot:
-    """Read a checkpoint. Nothing in it is unpickled or run."""
-    with Path(path).open("rb") as file:
-        try:
-            archive = np.load(file, allow_pickle=False)
-            header = json.loads(archive["evoclust"].tobytes())
-            if (version := header["version"]) == _VERSION:
-                return Snapshot(
-                    int(header["seed"]),
-                    _population(archive),
-                    [dict(row) for row in header["log"]],
-                    {name: float(value) for name, value in header["settings"].items()},
-                    dict(header["traits"]),
-                )
-        except Exception as error:  # zipfile, NumPy and json have many ways to say so
-            raise ValueError(f"{path} is damaged, or is not an evoclust checkpoint") from error
-    raise ValueError(
-        f"{path} has checkpoint format {version}, and this evoclust reads {_VERSION}: upgrade it"
-    )
-
-
-def _population(archive: Mapping[str, Any]) -> list[Individual]:
-    genes, ends = archive["genes"], archive["lengths"].cumsum()
-    if ends[-1] != genes.nbytes:
-        raise ValueError("the genomes' lengths do not add up")
-    weights = tuple(archive["weights"].tolist())
-    population = [Individual(genome, weights) for genome in np.split(genes, ends[:-1])]
-    for individual, scores in zip(population, archive["scores"].tolist(), strict=True):
-        individual.fitness.values = scores
-    return population

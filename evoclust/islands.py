@@ -10,26 +10,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from deap import base, tools
+from deap import tools
 
+from evoclust._support.checks import check_count
+from evoclust._support.seeding import seeded
 from evoclust.checkpoint import open_run
-from evoclust.core.individual import Individual
-from evoclust.distributed.ambient import default_map
 from evoclust.evolution.evaluation import Scorer
-from evoclust.evolution.loop import (
-    Result,
-    Scheme,
-    check_count,
-    conclude,
-    evolve,
-    gains,
-    log_row,
-    seeded,
-)
+from evoclust.evolution.front import update_archive
+from evoclust.evolution.loop import Scheme, evolve, log_row
+from evoclust.evolution.run import Result, Row
+from evoclust.evolution.toolbox import Toolbox
 
 
 def evolve_islands(
-    toolbox: base.Toolbox,
+    toolbox: Toolbox,
     n_islands: int = 4,
     population_size: int = 50,
     generations: int = 50,
@@ -64,25 +58,26 @@ def evolve_islands(
     with open_run(checkpoint, toolbox, settings, seed, generations) as run:
         while (first := len(run.logbook)) <= generations:
             islands = [
-                run.population[place * population_size : (place + 1) * population_size]
+                run.state.population[place * population_size : (place + 1) * population_size]
                 for place in range(n_islands)
             ]
             migrations, since = divmod(max(0, first - 1), migration_interval)
             if migrations and not since:
-                with seeded(f"{run.seed}/migration", migrations):
+                with seeded(run.seed, "migration", migrations):
                     _migrate(toolbox, islands, n_migrants)
             span = range(first, min((migrations + 1) * migration_interval, generations) + 1)
             starts = [(island, f"{run.seed}/{place}", span) for place, island in enumerate(islands)]
-            epochs = list(toolbox.map(isolate, starts))
+            epochs = toolbox.map(isolate, starts)
             run.advance(
                 [individual for epoch in epochs for individual in epoch.population],
-                [_joint_row(toolbox, epochs, generation) for generation in span],
+                [individual for epoch in epochs for individual in epoch.archive],
+                [_joint_row(epochs, generation) for generation in span],
             )
-    return conclude(toolbox, run)
+    return run.conclude()
 
 
 def evolve_many(
-    toolbox: base.Toolbox, runs: Iterable[int | Mapping[str, Any]], **common: Any
+    toolbox: Toolbox, runs: Iterable[int | Mapping[str, Any]], **common: Any
 ) -> list[Result]:
     """Call `evolve` for each of `runs`: a seed, or keyword arguments that override `common`."""
     settings = [
@@ -99,46 +94,48 @@ def evolve_many(
 class _Epoch(NamedTuple):
     """An island's life between two migrations; the dictionaries are by generation."""
 
-    population: list[Individual]
+    population: list[Any]
+    archive: list[Any]
     evaluations: dict[int, int]
-    gains: dict[int, list[tuple[float, ...]]]
+    fitnesses: dict[int, list[Any]]
 
 
-def _on_one_worker(toolbox: base.Toolbox) -> base.Toolbox:
-    """Return a copy that evaluates where it runs, as `default_map` does inside any task."""
+def _on_one_worker(toolbox: Toolbox) -> Toolbox:
+    """Return a copy that evaluates where it runs, as the default map does inside any task."""
     alone = copy.copy(toolbox)
-    alone.register("map", default_map)
+    alone.register("map", None)
     return alone
 
 
-def _evolve_with(toolbox: base.Toolbox, settings: Mapping[str, Any]) -> Result:
+def _evolve_with(toolbox: Toolbox, settings: Mapping[str, Any]) -> Result:
     return evolve(toolbox, **settings)
 
 
-def _isolate(
-    toolbox: base.Toolbox, scheme: Scheme, start: tuple[list[Individual], str, range]
-) -> _Epoch:
+def _isolate(toolbox: Toolbox, scheme: Scheme, start: tuple[list[Any], str, range]) -> _Epoch:
     population, seed, span = start
-    score, evaluations, gained = Scorer(toolbox), {}, {}
+    score, evaluations, fitnesses = Scorer(toolbox), {}, {}
+    archive: list[Any] = []
     for number in span:
-        population, evaluations[number] = scheme.step(toolbox, score, population, seed, number)
-        gained[number] = gains(population)
-    return _Epoch(population, evaluations, gained)
+        step = scheme.step(toolbox, score, population, seed, number)
+        population, evaluations[number] = step.population, step.evaluations
+        archive = update_archive(archive, step.newcomers)
+        fitnesses[number] = [individual.fitness for individual in population]
+    return _Epoch(population, archive, evaluations, fitnesses)
 
 
-def _migrate(toolbox: base.Toolbox, islands: list[list[Individual]], n_migrants: int) -> None:
+def _migrate(toolbox: Toolbox, islands: list[list[Any]], n_migrants: int) -> None:
     # Ranking by survival serves several objectives as well as one.
-    def best(island: list[Individual], k: int) -> list[Individual]:
+    def best(island: list[Any], k: int) -> list[Any]:
         return [toolbox.clone(individual) for individual in toolbox.survive(island, k)]
 
-    def worst(island: list[Individual], k: int) -> list[Individual]:
+    def worst(island: list[Any], k: int) -> list[Any]:
         staying = set(map(id, toolbox.survive(island, len(island) - k)))
         return [individual for individual in island if id(individual) not in staying][:k]
 
     tools.migRing(islands, n_migrants, best, worst)
 
 
-def _joint_row(toolbox: base.Toolbox, epochs: list[_Epoch], generation: int) -> dict[str, Any]:
+def _joint_row(epochs: list[_Epoch], generation: int) -> Row:
     evaluations = sum(epoch.evaluations[generation] for epoch in epochs)
-    gained = [gain for epoch in epochs for gain in epoch.gains[generation]]
-    return log_row(toolbox, generation, evaluations, gained)
+    fitnesses = [fitness for epoch in epochs for fitness in epoch.fitnesses[generation]]
+    return log_row(generation, evaluations, fitnesses)

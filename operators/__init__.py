@@ -12,11 +12,12 @@ from evoclust.operators.bits import (
     to_integer,
 )
 from evoclust.operators.labels import merge_to_k, repair_labels, rgf_reorder, split_to_k
-from evoclust.operators.survival import keep_best, keep_distinct
+from evoclust.operators.survival import crowded_tournament, keep_best, keep_distinct
 
 __all__ = [
     "cross_one_point",
     "cross_uniform",
+    "crowded_tournament",
     "decode_integers",
     "encode_integers",
     "flip_bits",

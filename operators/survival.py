@@ -1,8 +1,10 @@
-"""Choose who lives on among parents and offspring."""
+"""Choose parents, and who lives on among parents and offspring."""
 
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, TypeVar
+
+from deap import tools
 
 Scored = TypeVar("Scored", bound=Any)
 
@@ -24,3 +26,15 @@ def keep_distinct(
     chosen = select(list(distinct.values()), min(k, len(distinct)))
     copies = [one for one in individuals if distinct[one.fitness.wvalues] is not one]
     return chosen + keep_best(copies, k - len(chosen))
+
+
+def crowded_tournament(individuals: Sequence[Scored], k: int) -> list[Scored]:
+    """Return `k` parents by DEAP's `selTournamentDCD`, for any `k` and after any survival.
+
+    On its own, that needs a multiple of four, and the crowding distances that `selNSGA2` leaves.
+    """
+    tools.emo.assignCrowdingDist(individuals)
+    count = 4 * -(-k // 4)
+    entrants = [*individuals, *tools.selRandom(individuals, count - len(individuals))]
+    winners: list[Scored] = tools.selTournamentDCD(entrants, count)
+    return winners[:k]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from evoclust._support.arrays import NOISE, Floats, Ints
+from evoclust.core.clustering import Clustering
 from evoclust.fitness.stress import FAR, stress, targets_of
 from evoclust.operators.bits import numpy_generator
 from evoclust.problems.smcr_ellipses import Ellipses, fit_ellipses, spread, strays
@@ -22,6 +23,7 @@ _MAP_MUTATION_RATE = 0.25
 _MOVE_RATE = 0.7  # of the other mutations
 _CIRCLE_RATE = 0.3
 _ROUNDS = 6
+_LEAST_REMOTE_GROUP = 10  # fewer are outliers
 
 
 class SMCRProblem(PaperSMCRProblem):
@@ -35,7 +37,8 @@ class SMCRProblem(PaperSMCRProblem):
         metric: As for `Relation`.
         n_components: The map's dimensions, from 1 to 3.
         min_cluster_size: Clusterings with a smaller cluster lose to all others. By default the
-            square root of the mean cluster size, so that a few outliers get no cluster.
+            square root of the mean cluster size is preferred, so that a few outliers get no
+            cluster, but no more than the size of a remote group of ten or more.
     """
 
     keeps_duplicates = False
@@ -53,7 +56,8 @@ class SMCRProblem(PaperSMCRProblem):
             data, n_clusters, metric, n_components=n_components, min_cluster_size=min_cluster_size
         )
         size = len(self.relation)
-        smallest = min_cluster_size or math.isqrt(size // self.n_clusters)
+        smallest = min_cluster_size or self._preferred_size()
+        self._required = self.constraints
         self.constraints = replace(self.constraints, min_cluster_size=smallest)
         if n_clusters > 1:
             self.default_fitness = stress + _SPREAD_WEIGHT * spread(smallest)
@@ -107,6 +111,19 @@ class SMCRProblem(PaperSMCRProblem):
             labels = self._move_cluster(points, labels)
         self._settle(genome, points, labels)
         return (genome,)
+
+    def accepts(self, clustering: Clustering) -> bool:
+        """Tell whether a clustering meets what was asked for; the default size is a preference."""
+        return not self._required.shortfall(clustering)
+
+    def _preferred_size(self) -> int:
+        usual = math.isqrt(len(self.relation) // self.n_clusters)
+        matrix, remote = targets_of(self.relation).matrix, self.relation.cached(strays, usual)
+        rows = matrix[remote]
+        # A stray's group lies much nearer to it than the bulk does.
+        gaps = rows[:, ~remote].min(axis=1, keepdims=True)
+        groups = np.count_nonzero(rows < gaps / 2, axis=1)
+        return int(groups[groups >= _LEAST_REMOTE_GROUP].min(initial=usual))
 
     def _check_resolution(self) -> None:
         bulk = np.flatnonzero(~self._strays)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evoclust.core.clustering import Clustering
-from evoclust.core.toolbox import make_toolbox
+from evoclust.evolution.toolbox import make_toolbox
 from evoclust.problems.base import Problem
 
 
@@ -39,4 +39,4 @@ def halves(fitness=cut, **options):
 
 def contents(population):
     """What two runs must share to count as identical."""
-    return [[individual.hex(), list(individual.fitness.values)] for individual in population]
+    return [[bytes(individual).hex(), list(individual.fitness.values)] for individual in population]

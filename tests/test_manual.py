@@ -23,6 +23,7 @@ PACKAGES = [
     "evoclust",
     *(f"evoclust.{name}" for name in ("fitness", "operators", "plots", "problems")),
 ]
+PUBLIC = [*map(importlib.import_module, PACKAGES)]
 
 
 def python_of(page):
@@ -51,9 +52,24 @@ def test_docstring_examples_hold():
     assert not any(result.failed for result in results)
 
 
-@pytest.mark.parametrize("package", [*map(importlib.import_module, PACKAGES)], ids=PACKAGES)
+def has_docstring(package, name):
+    """An instance would answer with its class's docstring, so look for one in the source."""
+    value = getattr(package, name)
+    if inspect.isclass(value) or inspect.isroutine(value):
+        return bool(value.__doc__) and not value.__doc__.startswith(f"{name}(")  # a dataclass's own
+    assigned = re.compile(rf'^{name}\b[^\n]*=.*\n([ )}}\]].*\n)*"""', re.M)
+    return any(assigned.search(path.read_text()) for path in Path(*package.__path__).rglob("*.py"))
+
+
+@pytest.mark.parametrize("package", PUBLIC, ids=PACKAGES)
 def test_every_public_name_has_a_docstring(package):
-    assert [name for name in package.__all__ if not inspect.getdoc(getattr(package, name))] == []
+    assert [name for name in package.__all__ if not has_docstring(package, name)] == []
+
+
+@pytest.mark.parametrize("package", PUBLIC, ids=PACKAGES)
+def test_the_reference_lists_every_public_name(package):
+    listed = set(re.findall(r"`(\w+)", (ROOT / "docs" / "reference.md").read_text()))
+    assert set(package.__all__) - listed == set()
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

@@ -1,1 +1,1 @@
-"""Helpers that know nothing of clustering: array types, kernels, files and memory."""
+"""Helpers that know nothing of clustering: array types, kernels, seeds, files and memory."""

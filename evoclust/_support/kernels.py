@@ -1,7 +1,9 @@
 """Compile numba kernels and spread them over the cores."""
 
+import math
 import os
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any, TypeVar, cast
@@ -14,6 +16,7 @@ Value = TypeVar("Value")
 
 # Starting threads takes about as long as this many simple steps of a kernel.
 _WORK_WORTH_THREADS = 500_000
+_SECONDS_WORTH_THREADS = 1e-3
 
 
 def kernel(function: Function) -> Function:
@@ -53,6 +56,16 @@ def map_threads(
         return [function(item) for item in items]
     with ThreadPoolExecutor(thread_count()) as threads:
         return list(threads.map(function, items))
+
+
+def map_if_slow(
+    function: Callable[[Item], Value], items: Sequence[Item], thread_safe: bool
+) -> list[Value]:
+    """Map the first item alone, which fills caches and shows whether threads pay for the rest."""
+    start = time.perf_counter()
+    first = [function(item) for item in items[:1]]
+    threaded = thread_safe and time.perf_counter() - start > _SECONDS_WORTH_THREADS
+    return first + map_threads(function, items[1:], math.inf if threaded else 0)
 
 
 def map_ranges(function: Callable[[int, int], Value], size: int, work: float) -> list[Value]:

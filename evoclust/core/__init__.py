@@ -1,1 +1,1 @@
-"""Clusterings, objectives, individuals and the toolbox."""
+"""Clusterings, objectives, representations and individuals."""

@@ -3,10 +3,15 @@
 `deap.creator` is avoided because its classes are global and are made anew by each unpickling.
 """
 
+import pickle
+from array import array
 from collections.abc import Iterable
-from functools import cache
-from typing import Any, Self, SupportsIndex
+from copy import deepcopy
+from functools import cache, cached_property
+from typing import Any, ClassVar, Self, SupportsIndex
 
+import numpy as np
+import xxhash
 from deap import base
 
 
@@ -27,21 +32,94 @@ def new_fitness(weights: tuple[float, ...]) -> Fitness:
     return _fitness_class(weights)()
 
 
-class Individual(bytearray):
-    """A genome of one byte, 0 or 1, per bit, with a `fitness`."""
+class Individual:
+    """A sequence of genes with a `fitness`. A clone has all attributes of its original."""
 
-    def __init__(self, bits: Iterable[int], weights: tuple[float, ...]) -> None:
-        super().__init__(bits)
+    fitness: Any
+
+    def __init__(self, genes: Iterable[Any], weights: tuple[float, ...]) -> None:
         self.fitness = new_fitness(weights)
 
-    def clone(self) -> Self:
-        """Return an independent copy with the same score."""
-        twin = type(self)(self, self.fitness.weights)
-        twin.fitness.wvalues = self.fitness.wvalues
-        return twin
+    def _copy_genes(self, memo: dict[int, Any]) -> Any:
+        return self
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self.clone()
+        twin = type(self)(self._copy_genes(memo), self.fitness.weights)
+        vars(twin.fitness).update(vars(self.fitness))
+        for name, value in vars(self).items():
+            if name != "fitness":
+                setattr(twin, name, deepcopy(value, memo))
+        return twin
+
+
+class BitIndividual(Individual, bytearray):
+    """One byte, 0 or 1, per bit."""
+
+    def __init__(self, genes: Iterable[int], weights: tuple[float, ...]) -> None:
+        bytearray.__init__(self, genes)
+        self.fitness = new_fitness(weights)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        return type(self), (bytes(self), self.fitness.weights), self.__dict__
+        return type(self), (bytes(self), self.fitness.weights), vars(self)
+
+
+class _ArrayIndividual(Individual, array):  # type: ignore[type-arg]
+    """Numbers that `numpy.asarray` views in place, and whose slices are copies, as DEAP needs."""
+
+    code: ClassVar[str]
+
+    def __new__(cls, genes: Any, weights: tuple[float, ...]) -> Self:
+        return super().__new__(cls, cls.code, cls._packed(genes))
+
+    @classmethod
+    def _packed(cls, genes: Any) -> Any:
+        if isinstance(genes, np.ndarray):
+            return genes.astype(cls.code, casting="same_kind", copy=False).tobytes()
+        return genes
+
+    def __setitem__(self, place: Any, genes: Any) -> None:
+        if type(place) is slice:  # a plain array would take only another
+            genes = array(self.code, self._packed(genes))
+        array.__setitem__(self, place, genes)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return type(self), (self.tobytes(), self.fitness.weights), vars(self)
+
+
+class IntegerIndividual(_ArrayIndividual):
+    """Integers of 64 bits."""
+
+    code = "q"
+
+
+class RealIndividual(_ArrayIndividual):
+    """Floats of 64 bits."""
+
+    code = "d"
+    first_step = 1.0
+
+    @cached_property
+    def strategy(self) -> list[float]:
+        """A step size per gene, which DEAP's operators for evolution strategies adapt."""
+        return [self.first_step] * len(self)
+
+
+class ListIndividual(Individual, list[Any]):
+    """Genes of any type."""
+
+    def __init__(self, genes: Iterable[Any], weights: tuple[float, ...]) -> None:
+        list.__init__(self, genes)
+        self.fitness = new_fitness(weights)
+
+    def _copy_genes(self, memo: dict[int, Any]) -> Any:
+        return [deepcopy(gene, memo) for gene in self]
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return type(self), (list(self), self.fitness.weights), vars(self)
+
+
+def genome_digest(genome: Any) -> bytes:
+    """Return a hash of the genes, for these individuals and for those of `deap.creator`."""
+    if not isinstance(genome, bytearray | array):
+        genome = pickle.dumps(list(genome.items() if isinstance(genome, dict) else genome))
+    return xxhash.xxh3_128_digest(genome)

@@ -34,6 +34,8 @@ class Objective:
         needs_features: Whether the function reads `relation.features`.
         thread_safe: Whether several threads may run the function at once, which pays if it
             releases the GIL.
+        revision: Any text that changes when the scores come to mean something else. A checkpoint
+            of another revision is scored again.
     """
 
     function: Callable[..., Any]
@@ -44,6 +46,7 @@ class Objective:
     needs_map: bool = False
     needs_features: bool = False
     thread_safe: bool = False
+    revision: str = ""
 
     def __post_init__(self) -> None:
         if not callable(self.function):
@@ -80,6 +83,14 @@ class Objective:
         """Return a score that lies further beyond the worst as `shortfall` grows from 0."""
         worst = -self.sign * _UNKNOWN_WORST if self.worst is None else self.worst
         return worst - self.sign * shortfall * max(1.0, abs(worst))
+
+    def with_terms(self, change: Callable[[Objective], Objective]) -> Objective:
+        """Return `change(self)`, or this weighted sum with `change` applied to each term."""
+        if not isinstance(self.function, _WeightedSum):
+            return change(self)
+        terms = tuple((weight, term.with_terms(change)) for weight, term in self.function.terms)
+        revision = "".join(term.revision for _, term in terms)
+        return replace(self, function=_WeightedSum(terms), revision=revision)
 
     def __mul__(self, weight: float) -> Objective:
         return replace(
@@ -121,6 +132,7 @@ class Objective:
             needs_map=self.needs_map or other.needs_map,
             needs_features=self.needs_features or other.needs_features,
             thread_safe=self.thread_safe and other.thread_safe,
+            revision=self.revision + other.revision,
         )
 
 

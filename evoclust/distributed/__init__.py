@@ -1,4 +1,4 @@
-"""Spread evaluations, or whole runs, over processes and hosts with SCOOP."""
+"""Spread evaluations, or whole runs, over processes and hosts: by SCOOP, Dask or an executor."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def scoop_pool(
             machine; the others are reached over SSH.
         hostfile: A file with one such entry per line, in place of `hosts`.
         ssh: The SSH command, with any options of your own.
-        python: The interpreter on the other hosts.
+        python: The interpreter on the other hosts, where `~` is the home folder.
 
     Raises:
         WorkerError: If a host cannot be reached or a worker does not start.

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
+import numba
 import scoop
 from scoop import futures
 from threadpoolctl import threadpool_limits
 
 from evoclust.distributed.adapter import share_with_launched
+from evoclust.distributed.parcels import Outcome, values_in
 from evoclust.distributed.supervisor import THREAD_LIMITS
-from evoclust.distributed.tasks import Courier, Outcome, Task, unpack
+from evoclust.distributed.tasks import Courier, Task
 
 _courier = Courier(share_with_launched)
 
@@ -21,7 +23,7 @@ def map_launched(function: object, items: Sequence[Any]) -> list[Any]:
     tasks = _courier.tasks(function, items, scoop.SIZE)
     # SCOOP keeps a function at home if it was quick lately, but it cannot time a nameless partial.
     outcomes = list(futures.map(partial(_run_on_one_core), tasks))
-    return [value for outcome in outcomes for value in unpack(outcome)]
+    return [value for outcome in outcomes for value in values_in(outcome)]
 
 
 def _run_on_one_core(task: Task) -> Outcome:
@@ -33,3 +35,4 @@ def _run_on_one_core(task: Task) -> Outcome:
 def _limit_threads() -> None:
     os.environ.update(THREAD_LIMITS)
     threadpool_limits(1)  # for the libraries that are loaded already
+    numba.set_num_threads(1)

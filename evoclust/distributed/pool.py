@@ -15,9 +15,10 @@ from typing import Any, Self, TypeVar
 from evoclust.distributed import WorkerError
 from evoclust.distributed.adapter import Origin
 from evoclust.distributed.hosts import LOCAL
-from evoclust.distributed.remote import RemoteCrew
-from evoclust.distributed.supervisor import Crew
-from evoclust.distributed.tasks import Courier, Task, unpack
+from evoclust.distributed.parcels import values_in
+from evoclust.distributed.remote import RemoteSupervisor
+from evoclust.distributed.supervisor import Supervisor
+from evoclust.distributed.tasks import Courier, Task
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -38,24 +39,25 @@ class Pool:
     def __init__(self, counts: Mapping[str, int], ssh: str | Sequence[str], python: str) -> None:
         if os.name != "posix":
             raise WorkerError("worker pools need Unix sockets: use Linux, macOS or WSL")
-        self._crews: dict[str, Crew | RemoteCrew] = {}
+        self._supervisors: dict[str, Supervisor | RemoteSupervisor] = {}
         self._addresses: dict[str, bytes] = {}  # of the worker in each seat
         self._dead: set[bytes] = set()
         self._tickets = itertools.count()
         self._lock = threading.Lock()
         with ExitStack() as stack:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="evoclust-"))
+            # A socket's path has about 100 bytes at most, which TMPDIR may use up.
+            folder = stack.enter_context(tempfile.TemporaryDirectory("", "evoclust-", "/tmp"))
             sockets = f"{folder}/tasks", f"{folder}/info"
             self._origin = Origin(*sockets)
             stack.callback(self._origin.close)
             for host, count in counts.items():
                 seats = [f"{host}/{number}" for number in range(count)]
-                self._crews[host] = (
-                    Crew(seats, sockets)
+                self._supervisors[host] = (
+                    Supervisor(seats, sockets)
                     if host == LOCAL
-                    else RemoteCrew(seats, sockets, host, ssh, python)
+                    else RemoteSupervisor(seats, sockets, host, ssh, python)
                 )
-                stack.callback(self._crews[host].close)
+                stack.callback(self._supervisors[host].close)
             self._await_workers(sum(counts.values()))
             self._finalizer = weakref.finalize(self, stack.pop_all().close)
         self._courier = Courier(self._origin.share)
@@ -78,7 +80,7 @@ class Pool:
             if not self._finalizer.alive:
                 raise ValueError("the pool is closed; use it inside its `with` block")
             try:
-                self._watch_crews()
+                self._watch_supervisors()
                 return self._gather(self._courier.tasks(function, listed, self.n_workers))
             except KeyboardInterrupt:  # may have cut a message in two
                 self.close()
@@ -106,11 +108,12 @@ class Pool:
         deadline = time.monotonic() + _START_SECONDS
         while self.n_workers < count:
             self._receive()
-            for host, crew in self._crews.items():
-                if crew.failure:
-                    raise WorkerError(f"could not start workers on {host}: {crew.failure}")
+            for host, supervisor in self._supervisors.items():
+                if supervisor.failure:
+                    raise WorkerError(f"could not start workers on {host}: {supervisor.failure}")
             if time.monotonic() > deadline:
-                missing = {s for c in self._crews.values() for s in c.seats} - set(self._addresses)
+                seats = {seat for one in self._supervisors.values() for seat in one.seats}
+                missing = seats - set(self._addresses)
                 raise WorkerError(f"workers did not start in time: {', '.join(sorted(missing))}")
 
     def _gather(self, tasks: Sequence[Task]) -> list[Any]:
@@ -134,9 +137,9 @@ class Pool:
         while pending:
             ticket, outcome = self._receive()
             if ticket in pending:
-                values[pending.pop(ticket)] = unpack(outcome)
+                values[pending.pop(ticket)] = values_in(outcome)
             elif ticket is None:
-                self._watch_crews()
+                self._watch_supervisors()
                 for address in self._dead:
                     for lost in self._origin.write_off(address) & pending.keys():
                         submit(pending.pop(lost))
@@ -156,12 +159,12 @@ class Pool:
         if seat in self._addresses:
             self._dead.add(self._addresses.pop(seat))
 
-    def _watch_crews(self) -> None:
-        for host, crew in list(self._crews.items()):
-            if failure := crew.failure:
-                if len(self._crews) == 1:
+    def _watch_supervisors(self) -> None:
+        for host, supervisor in list(self._supervisors.items()):
+            if failure := supervisor.failure:
+                if len(self._supervisors) == 1:
                     raise WorkerError(f"lost the last workers, on {host}: {failure}")
-                self._crews.pop(host).close()
-                for seat in crew.seats:
+                self._supervisors.pop(host).close()
+                for seat in supervisor.seats:
                     self._vacate(seat)
                 warnings.warn(f"going on without {host}: {failure}", RuntimeWarning, stacklevel=2)

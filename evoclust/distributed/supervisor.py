@@ -15,11 +15,11 @@ THREAD_LIMITS = dict.fromkeys(
 """The environment that holds a worker, and evoclust's kernels in it, to one core."""
 
 
-class Crew:
+class Supervisor:
     """One worker per seat, each replaced when it dies.
 
     Attributes:
-        failure: Why the crew has given up, or None while it is well.
+        failure: Why the supervisor has given up, or None while it is well.
     """
 
     def __init__(self, seats: Sequence[str], sockets: Sequence[str]) -> None:
@@ -27,7 +27,8 @@ class Crew:
         self.failure: str | None = None
         self._command = [sys.executable, "-uPm", "evoclust.distributed.worker", *sockets]
         search_path = os.pathsep.join(map(os.path.abspath, sys.path))
-        self._environment = os.environ | THREAD_LIMITS | {"PYTHONPATH": search_path}
+        own = {"NUMBA_NUM_THREADS": "1", "PYTHONPATH": search_path}
+        self._environment = os.environ | THREAD_LIMITS | own
         self._workers: dict[str, subprocess.Popen[bytes]] = {}
         self._lock = threading.Lock()
         self._closed = False

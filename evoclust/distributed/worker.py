@@ -1,4 +1,4 @@
-"""The program that a crew runs: `python -m evoclust.distributed.worker TASKS INFO SEAT`."""
+"""The program that a supervisor runs: `python -m evoclust.distributed.worker TASKS INFO SEAT`."""
 
 import ctypes
 import os

@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from evoclust.core.toolbox import make_toolbox
-from evoclust.evolution.loop import Result, evolve
+from evoclust.evolution.loop import evolve
+from evoclust.evolution.run import InfeasibleError, Result
+from evoclust.evolution.toolbox import make_toolbox
 from evoclust.problems import Problem
 from evoclust.relation import Relation
 
@@ -31,18 +32,21 @@ class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster `X`: features, a matrix as `metric` says, or a `Relation`. `y` is ignored."""
-        relation = X if isinstance(X, Relation) else Relation(self._checked(X), self.metric)
-        problem = self._problem(relation)
+        problem = self._problem(self._relation(X))
         with ExitStack() as stack:
             toolbox = make_toolbox(problem, self.fitness, map=self._open_map(stack))
-            result = evolve(
-                toolbox,
-                self.population_size,
-                self.generations,
-                seed=self._seed(),
-                checkpoint=self.checkpoint,
-                **self._search_options(),
-            )
+            try:
+                result = evolve(
+                    toolbox,
+                    self.population_size,
+                    self.generations,
+                    seed=self._seed(),
+                    checkpoint=self.checkpoint,
+                    **self._search_options(),
+                )
+            except InfeasibleError as error:
+                self._adopt(problem, error.result)  # which may refuse it in the user's own terms
+                raise
         self._adopt(problem, result)
         self.result_ = result
         self.front_ = result.front
@@ -62,9 +66,25 @@ class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Return further arguments for `evolve`, such as a stop at convergence."""
         return {}
 
+    def _relation(self, X: Any) -> Relation:
+        """Return what is clustered, and record its features as scikit-learn does."""
+        if not isinstance(X, Relation):
+            return Relation(self._checked(X), self.metric)
+        if self.metric not in ("euclidean", X.metric):  # the default says nothing
+            raise ValueError(
+                f"metric={self.metric!r} contradicts the Relation's {X.metric!r}; "
+                "a Relation brings its own metric, so leave this one out"
+            )
+        self.__dict__.pop("feature_names_in_", None)
+        self.n_features_in_ = len(X) if X.features is None else X.features.shape[1]
+        self._metric = X.metric
+        return X
+
     def _checked(self, X: Any, reset: bool = True) -> Any:
         """Apply scikit-learn's conventions, and leave values and names to the relation."""
-        if self.metric in MATRIX_METRICS:
+        if reset:
+            self._metric = self.metric
+        if self._metric in MATRIX_METRICS:
             return validate_data(self, X, reset=reset, skip_check_array=True) if reset else X
         checked = validate_data(
             self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False

@@ -45,9 +45,7 @@ class MultiDensityRC(DensityClusterer):
 
     def _adopt(self, problem: MultiDensityProblem, result: Result) -> None:
         super()._adopt(problem, result)
-        wanted = result.best.digest
-        genome = next(each for each in result.population if problem.decode(each).digest == wanted)
-        self._atlas = problem.atlas(genome)
+        self._atlas = problem.atlas(result.best_individual)
         self.outlier_scores_ = np.exp(self._atlas.excess, dtype=float)
         self.outlier_ratio_ = float(np.exp(self._atlas.limit))
 

@@ -23,7 +23,8 @@ class SMCR(EvolutionaryClusterer):
         fitness: A name, an `Objective` or a function to maximise, or a list of them. By default
             the map's stress plus a little of the clusters' spread.
         min_cluster_size: The size of the smallest cluster allowed. By default the search prefers
-            at least the square root of the mean size, so that a few outliers get no cluster.
+            at least the square root of the mean size, so that a few outliers get no cluster;
+            a remote group of ten or more does get one.
         literal: Whether to use the paper's start, operators and fitness; see `paper`.
         population_size: The number of individuals.
         generations: The most generations to run. With the default fitness the search stops sooner,

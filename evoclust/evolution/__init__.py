@@ -1,1 +1,1 @@
-"""The loop of generations, and evaluation with its cache."""
+"""The toolbox, the loop of generations, evaluation with its cache, and comparisons."""

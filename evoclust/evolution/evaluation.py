@@ -1,86 +1,156 @@
-"""Evaluate a generation without scoring any clustering twice."""
+"""Evaluate a generation without decoding a genome twice, or scoring a clustering twice."""
 
 import math
-import sys
+import secrets
 import time
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Any, NamedTuple
 
-import xxhash
-from cachetools import FIFOCache
-from deap import base
-
-from evoclust._support.kernels import map_threads
+from evoclust._support.kernels import map_if_slow
+from evoclust._support.seeding import seeded
 from evoclust.core.clustering import Clustering
-from evoclust.core.individual import Individual
-from evoclust.core.toolbox import Evaluator
-from evoclust.distributed.ambient import default_map
+from evoclust.core.individual import genome_digest
+from evoclust.distributed.maps import maps_here
+from evoclust.evolution.toolbox import Evaluator, Toolbox
 
 Scores = tuple[float, ...]
 
 _CACHE_SIZE = 200_000  # entries of about 200 bytes
-_SECONDS_WORTH_THREADS = 1e-3
+# A decoder that takes under this share of the scoring time runs in the caller, who can then keep
+# two workers from scoring one clustering.
+_CHEAP_DECODING = 0.02
 
 
 class Scorer:
-    """Gives individuals their fitness, through a bounded cache that lives in this process."""
+    """Gives individuals their fitness, through bounded caches that last for one run."""
 
-    def __init__(self, toolbox: base.Toolbox) -> None:
+    def __init__(self, toolbox: Toolbox) -> None:
         self._toolbox = toolbox
-        evaluator = getattr(toolbox.evaluate, "func", None)
-        # An `evaluate` that the user registered may read the genes, so it is cached by genome only.
-        self._evaluator = evaluator if isinstance(evaluator, Evaluator) else None
-        self._cache: FIFOCache[bytes, Scores] = FIFOCache(_CACHE_SIZE)
+        self._evaluator = toolbox.evaluator
+        self._judge = _Judge(self._evaluator, secrets.token_hex(8))
+        self._decodes_here = False
+        self._digests: dict[bytes, bytes] = {}  # of each genome's clustering
+        self._scores: dict[bytes, Scores] = {}  # by those digests
 
-    def __call__(self, individuals: Sequence[Individual]) -> int:
-        """Score those that lack a fitness, and return how many evaluations that took."""
-        waiting: dict[bytes, list[Individual]] = {}
-        decoded: dict[bytes, Clustering] = {}  # kept only if they are scored in this process
-        runs_here = _runs_here(self._toolbox.map)
-        for individual in individuals:
-            if individual.fitness.valid:
-                continue
-            key = _genome_key(individual)
-            if self._evaluator and key not in self._cache:
-                clustering = self._evaluator.problem.decode(individual)
-                key = clustering.digest
-                if runs_here and key not in self._cache:
-                    decoded[key] = clustering
-            if key in self._cache:
-                self._assign(individual, self._cache[key])
-            else:
-                waiting.setdefault(key, []).append(individual)
-        if not waiting:
-            return 0
+    def __call__(self, individuals: Sequence[Any]) -> int:
+        """Score those that lack a fitness, and return how many clusterings were new."""
+        if len(self._digests) > _CACHE_SIZE:
+            self._digests, self._scores = {}, {}
+        waiting = [(genome_digest(one), one) for one in individuals if not one.fitness.valid]
+        unknown = {key: one for key, one in waiting if key not in self._digests}
+        before = len(self._scores)
+        if unknown:
+            self._learn(unknown)
+        for key, individual in waiting:
+            individual.fitness.values = self._scores[self._digests[key]]
+        return len(self._scores) - before
 
-        if self._evaluator and runs_here:
-            results = _score_here(self._evaluator, list(decoded.values()))
+    def identity(self, individual: Any) -> bytes:
+        """Return the digest of an individual's clustering if that is known, or of its genes."""
+        key = genome_digest(individual)
+        return self._digests.get(key, key)
+
+    def _learn(self, genomes: dict[bytes, Any]) -> None:
+        toolbox = self._toolbox
+        if not toolbox.scores_clusterings:
+            results = toolbox.map(toolbox.evaluate, list(genomes.values()))
+            for (key, genome), scores in zip(genomes.items(), results, strict=True):
+                self._digests[key], self._scores[key] = key, _checked(scores, genome)
+        elif self._decodes_here or maps_here(toolbox.map):
+            self._decode_and_send(genomes)
         else:
-            genomes = [twins[0] for twins in waiting.values()]
-            results = self._toolbox.map(self._toolbox.evaluate, genomes)
-        for (key, twins), scores in zip(waiting.items(), results, strict=True):
-            self._cache[key] = scores
-            for individual in twins:
-                self._assign(individual, scores)
-        return len(waiting)
+            verdicts = toolbox.map(self._judge, list(genomes.values()))
+            for key, verdict in zip(genomes, verdicts, strict=True):
+                self._digests[key], self._scores[verdict.digest] = verdict.digest, verdict.scores
+            if scoring := [verdict.scoring for verdict in verdicts if verdict.scoring]:
+                decoding = median(verdict.decoding for verdict in verdicts)
+                self._decodes_here = decoding < _CHEAP_DECODING * median(scoring)
 
-    def _assign(self, individual: Individual, scores: Scores) -> None:
-        individual.fitness.values = self._cache[_genome_key(individual)] = scores
-
-
-def _genome_key(individual: Individual) -> bytes:
-    return b"genome" + xxhash.xxh3_128_digest(individual)  # never a clustering's digest
-
-
-def _score_here(evaluator: Evaluator, clusterings: list[Clustering]) -> list[Scores]:
-    """Score one alone, which fills the relation's caches and shows whether threads would pay."""
-    start = time.perf_counter()
-    first = evaluator.score(clusterings[0])
-    is_slow = time.perf_counter() - start > _SECONDS_WORTH_THREADS
-    threaded = is_slow and all(objective.thread_safe for objective in evaluator.objectives)
-    return [first, *map_threads(evaluator.score, clusterings[1:], math.inf if threaded else 0)]
+    def _decode_and_send(self, genomes: dict[bytes, Any]) -> None:
+        evaluator, mapper = self._evaluator, self._toolbox.map
+        new: dict[bytes, Clustering] = {}
+        for key, genome in genomes.items():
+            clustering = evaluator.decode(genome)
+            digest = self._digests[key] = clustering.digest
+            if digest not in self._scores:
+                new.setdefault(digest, clustering)
+        if maps_here(mapper):
+            thread_safe = all(objective.thread_safe for objective in evaluator.objectives)
+            scores = map_if_slow(evaluator.score, list(new.values()), thread_safe)
+        else:
+            scores = [verdict.scores for verdict in mapper(self._judge, list(new.values()))]
+        self._scores.update(zip(new, scores, strict=True))
 
 
-def _runs_here(mapper: Any) -> bool:
-    under_scoop = getattr(sys.modules.get("scoop"), "IS_RUNNING", False)
-    return getattr(mapper, "func", None) is default_map and not under_scoop
+class _Verdict(NamedTuple):
+    """A clustering's digest and scores, and the seconds that each took; 0 for known scores."""
+
+    digest: bytes
+    scores: Scores
+    decoding: float
+    scoring: float
+
+
+@dataclass(eq=False)
+class _Judge:
+    """Scores a genome or a clustering on a worker, which remembers the scores of this run."""
+
+    evaluator: Evaluator
+    run: str
+    known: dict[bytes, Scores] = field(default_factory=dict)
+
+    def __call__(self, subject: Any) -> _Verdict:
+        start = time.perf_counter()
+        clustering = subject if isinstance(subject, Clustering) else self.evaluator.decode(subject)
+        digest, decoded = clustering.digest, time.perf_counter()
+        if scores := self.known.get(digest):
+            return _Verdict(digest, scores, decoded - start, 0)
+        if len(self.known) > _CACHE_SIZE:
+            self.known.clear()
+        scores = self.known[digest] = self.evaluator.score(clustering)
+        return _Verdict(digest, scores, decoded - start, time.perf_counter() - decoded)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Judge, (self.evaluator, self.run)
+
+
+def _checked(scores: Any, individual: Any) -> Scores:
+    count = len(individual.fitness.weights)
+    if not hasattr(scores, "__len__") or len(scores) != count or any(map(math.isnan, scores)):
+        raise ValueError(
+            f"`evaluate` must return a tuple of {count} number{'s' * (count > 1)}, one per "
+            f"objective of `make_toolbox`, not {scores!r}"
+        )
+    return tuple(scores)
+
+
+def improve_all(toolbox: Toolbox, individuals: list[Any], *key: object) -> list[Any]:
+    """Return the individuals after a local search from each unscored one, seeded by `key`."""
+    places = [place for place, one in enumerate(individuals) if not one.fitness.valid]
+    thread_safe = toolbox.improves_on_threads
+    starts = [(individuals[place], None if thread_safe else (*key, place)) for place in places]
+    search = _LocalSearch(toolbox.improve)
+    here = maps_here(toolbox.map)
+    ends = map_if_slow(search, starts, thread_safe) if here else toolbox.map(search, starts)
+    improved = list(individuals)
+    with seeded(*key, "repair"):
+        for place, individual in zip(places, ends, strict=True):
+            toolbox.make_valid(individual)
+            improved[place] = individual
+    return improved
+
+
+@dataclass(frozen=True)
+class _LocalSearch:
+    improve: Callable[[Any], object]
+
+    def __call__(self, start: tuple[Any, tuple[object, ...] | None]) -> Any:
+        individual, key = start
+        if key is None:
+            self.improve(individual)
+        else:
+            with seeded(*key):
+                self.improve(individual)
+        return individual

@@ -1,6 +1,7 @@
 """Fitness functions: pure scores of a relation and a clustering."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from evoclust.core.objective import Objective
@@ -29,12 +30,14 @@ __all__ = [
     "make_density_silhouette",
     "make_valleys",
     "n_clusters",
+    "register_fitness",
     "silhouette",
     "stress",
     "valleys",
 ]
 
 FitnessLike: TypeAlias = str | Objective | Callable[..., Any]
+"""A name in `CRITERIA`, an objective, or a function to maximise."""
 
 CRITERIA = {
     objective.name: objective
@@ -50,7 +53,17 @@ CRITERIA = {
         davies_bouldin,
     )
 }
-"""The built-in criteria by name."""
+"""The criteria by name: the built-in ones, and those of `register_fitness`."""
+
+_BUILT_IN = frozenset(CRITERIA)
+
+
+def register_fitness(name: str, fitness: FitnessLike) -> Objective:
+    """Let `name` stand for an objective or a function to maximise, and return the objective."""
+    if not isinstance(name, str) or not name or name in _BUILT_IN:
+        raise ValueError(f"a fitness needs a name that no built-in one has, not {name!r}")
+    CRITERIA[name] = replace(get_objective(fitness), name=name)
+    return CRITERIA[name]
 
 
 def get_objective(fitness: FitnessLike) -> Objective:

@@ -95,11 +95,12 @@ def far(tmp_path_factory):
         for name, address in [(near, "10.213.0.1"), (far, FAR)]:
             run(f"ip -n {name} address add {address}/30 dev wire")
             run(f"ip -n {name} link set wire up")
+            run(f"ip -n {name} link set lo up")
         server = subprocess.Popen(
             shlex.split(
                 f"ip netns exec {far} {SSHD} -D -f /dev/null -h {folder}/host -oPidFile=none "
                 f"-oListenAddress={FAR} -oAuthorizedKeysFile={folder}/user.pub -oStrictModes=no "
-                "-oAuthenticationMethods=publickey"
+                f"-oAuthenticationMethods=publickey -oSetEnv=HOME={folder}"
             )
         )
         stack.callback(server.wait)
@@ -112,7 +113,10 @@ def far(tmp_path_factory):
         wait_until(ports)
         stranger = f"ip netns exec {near} ssh -F none -i {folder}/user -oUserKnownHostsFile="
         yield SimpleNamespace(
-            ssh=f"{stranger}{folder}/known", stranger=f"{stranger}/dev/null", ports=ports
+            ssh=f"{stranger}{folder}/known",
+            stranger=f"{stranger}/dev/null",
+            ports=ports,
+            home=folder,
         )
 
 
@@ -156,6 +160,35 @@ def test_remote_workers_do_not_outlive_a_killed_parent(far):
         (ssh,) = psutil.Process(parent.pid).children()
         parent.kill()
     wait_until(lambda: is_gone(worker) and is_gone(ssh.pid))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "LocalForward 127.0.0.1:4001 127.0.0.1:4002\nRemoteForward 127.0.0.1:4003 127.0.0.1:4004",
+        "RemoteCommand false\nClearAllForwardings yes",
+    ],
+)
+def test_the_users_forwardings_and_command_neither_apply_nor_interfere(far, tmp_path, setting):
+    (tmp_path / "config").write_text(f"Host alias\nHostName {FAR}\n{setting}\n")
+    with scoop_pool(hosts=["alias"], ssh=f"{far.ssh} -F {tmp_path}/config") as pool:
+        assert pool.map(abs, [-1]) == [1]
+        assert far.ports() == [f"{FAR}:22"]
+
+
+def test_a_login_that_the_user_has_open_is_shared_and_a_tilde_is_the_far_home(far, tmp_path):
+    python = far.home / "my python"
+    python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
+    python.chmod(0o700)
+    shared = f"-oControlPath={far.home}/login"
+    with subprocess.Popen(shlex.split(f"{far.ssh} {shared} -MN {FAR}")) as login:
+        try:
+            wait_until((far.home / "login").exists)
+            keyless = f"{far.ssh} {shared} -oPubkeyAuthentication=no"
+            with scoop_pool(hosts=[FAR], ssh=keyless, python="~/my python") as pool:
+                assert pool.map(abs, [-1]) == [1]
+        finally:
+            login.terminate()
 
 
 def test_an_unknown_host_key_is_refused(far):

@@ -7,9 +7,12 @@ import signal
 import stat
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +22,11 @@ from deap import algorithms
 from halves import contents, cut, halves, ones
 from processes import is_gone, require_namespaces, wait_until, worker_pids
 
-from evoclust import DBSCANRC, evolve, scoop_pool
+from evoclust import DBSCANRC, Clustering, evolve, scoop_pool
 from evoclust.checkpoint import read
 from evoclust.distributed import WorkerError
 from evoclust.islands import evolve_islands, evolve_many
+from evoclust.operators import flip_bits
 
 SCRIPT = str(Path(__file__).parents[1] / "halves_script.py")
 
@@ -101,6 +105,55 @@ def test_a_changed_function_is_not_served_stale(pool):
     assert pool.map(scale, [1]) == [30]
 
 
+def test_a_change_inside_a_private_list_reaches_the_workers(pool):
+    class Adder:
+        def __init__(self):
+            self._terms = [1]
+
+        def __call__(self, number):
+            return number + sum(self._terms)
+
+    adder = Adder()
+    assert pool.map(adder, [0]) == [1]
+    adder._terms.append(2)
+    assert pool.map(adder, [0]) == [3]
+
+
+def test_a_genome_is_decoded_once_and_on_a_worker(pool, tmp_path):
+    def decode(genome):
+        with (tmp_path / str(os.getpid())).open("a") as file:
+            print(bytes(genome).hex(), file=file)
+        return Clustering(np.asarray(genome))
+
+    toolbox = halves(ones, map=pool)
+    toolbox.register("decode", decode)
+    result = evolve(toolbox, 12, 0, seed=0)
+    decoded = {int(path.name): path.read_text().split() for path in tmp_path.iterdir()}
+    assert len(decoded.pop(os.getpid())) == len(result.front)
+    assert sorted(chain(*decoded.values())) == sorted(one.hex() for one in result.population)
+
+
+def test_a_cheap_decoder_spares_the_workers_a_repeated_clustering(pool, tmp_path):
+    def slow(_, clustering):
+        with (tmp_path / "scored").open("a") as file:
+            print(clustering.digest.hex(), file=file)
+        time.sleep(0.1)
+        return clustering.labels.sum()
+
+    toolbox = halves(slow, map=pool, mutate=partial(flip_bits, rate=0.5))
+    toolbox.register("individual", toolbox.from_genes, bytes(24))
+    toolbox.register("decode", lambda genome: Clustering(np.arange(24) < sum(genome[:2])))
+    assert sum(evolve(toolbox, 30, 2, seed=0).logbook.select("nevals")) == 3
+    assert len((tmp_path / "scored").read_text().split()) == 3
+
+
+def test_a_pool_starts_with_a_long_tmpdir(tmp_path, monkeypatch):
+    (folder := tmp_path / ("long" * 30)).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    with scoop_pool(1) as pool:
+        assert pool.map(abs, [-1]) == [1]
+
+
 def test_a_broadcast_at_a_bad_moment_stalls_no_worker(tmp_path):
     def widen_the_gap_before_polling(_):
         from scoop import _control
@@ -130,11 +183,13 @@ def test_threads_can_share_a_pool(pool):
 
 def test_workers_use_one_thread_each(pool):
     def threads(_):
+        import numba
         from threadpoolctl import threadpool_info
 
         from evoclust._support.kernels import thread_count
 
-        return {thread_count(), *(library["num_threads"] for library in threadpool_info())}
+        libraries = [library["num_threads"] for library in threadpool_info()]
+        return {thread_count(), numba.config.NUMBA_NUM_THREADS, *libraries}
 
     assert pool.map(threads, [0]) == [{1}]
 

@@ -112,7 +112,7 @@ def test_tiny_data(make, values, expected):
 
 def test_a_rare_cluster_is_found(make):
     points, truth = make_blobs([2000, 30], centers=[[0, 0], [10, 10]], random_state=0)
-    labels = make().fit_predict(points)
+    labels = make(random_state=1).fit_predict(points)
     assert labels.max() == 1
     assert np.mean(labels[truth == 1] == 1) > 0.6  # it is sparser, so one radius trims it
     assert np.mean(labels[truth == 0] == 0) > 0.98

@@ -1,4 +1,5 @@
 import json
+import shutil
 import threading
 from functools import partial
 from pathlib import Path
@@ -8,14 +9,16 @@ import pandas as pd
 import pytest
 from deap import tools
 from halves import Halves, contents, cut, halves, line, ones
+from sklearn.base import clone
 
 import evoclust
 from evoclust import Objective, evolve, make_toolbox
+from evoclust._support.fingerprint import differences, fingerprint_of
 from evoclust.checkpoint import read
-from evoclust.distributed.fingerprint import differences, traits_of
 from evoclust.islands import evolve_islands
+from evoclust.problems import DBSCANRCProblem, MultiDensityProblem
 
-SAMPLE = Path(__file__).parents[1] / "data" / "checkpoint-v1.npz"
+RELEASED = Path(__file__).parents[1] / "data" / "checkpoints-v1"  # as 0.1.0 wrote them
 
 
 @pytest.fixture
@@ -44,6 +47,9 @@ def test_a_run_in_stages_equals_one_without_a_break(path, fitness):
     for generations in (0, 4, 4, 9):
         staged = evolve(halves(fitness), 10, generations, seed=1, checkpoint=path)
     assert contents(staged.population) == contents(whole.population)
+    assert [(c.digest, c.scores) for c in staged.front] == [
+        (c.digest, c.scores) for c in whole.front
+    ]
     columns = "gen", "best", "elite", "mean"
     assert staged.logbook.select(*columns) == whole.logbook.select(*columns)
     assert list(path.parent.iterdir()) == [path]
@@ -89,6 +95,7 @@ def test_ctrl_c_keeps_the_last_finished_generation(path):
 def test_genomes_may_differ_in_length(path):
     def toolbox():
         problem = Halves(line())
+        problem.representation = evoclust.Bits((10, 40))
         problem.decode = lambda genome: Halves.decode(problem, genome.ljust(24, b"\0")[:24])
         return make_toolbox(problem, cut, mate=tools.cxMessyOnePoint, mutate=lambda one: (one,))
 
@@ -160,9 +167,9 @@ def test_a_change_that_no_hash_sees_shows_in_the_scores(path):
         lambda k: (threading.Lock(), partial(tools.mutFlipBit, indpb=k / 10)),
     ],
 )
-def test_traits_tell_equal_values_from_unequal_ones(make):
-    assert traits_of(value=make(1)) == traits_of(value=make(1))
-    assert differences(traits_of(value=make(1)), traits_of(value=make(2)))
+def test_fingerprints_tell_equal_values_from_unequal_ones(make):
+    assert fingerprint_of(value=make(1)) == fingerprint_of(value=make(1))
+    assert differences(fingerprint_of(value=make(1)), fingerprint_of(value=make(2)))
 
 
 def test_a_damaged_file_is_refused_or_reads_as_before(path):
@@ -180,7 +187,8 @@ def test_a_damaged_file_is_refused_or_reads_as_before(path):
         except ValueError:
             refused += 1
         else:  # the byte was one that nothing depends on, such as a date
-            assert (again, contents(again.population)) == (saved, population)
+            assert (again[:7], contents(again.population)) == (saved[:7], population)
+            assert again.front[0].digest == saved.front[0].digest
     assert refused > 0.8 * len(whole) / 23
 
 
@@ -195,8 +203,8 @@ def test_a_pickled_array_is_never_loaded(path):
 
 
 def test_a_later_format_is_refused(path):
-    np.savez(path, evoclust=np.frombuffer(json.dumps({"version": 2}).encode(), np.uint8))
-    assert_refused(path, "format 2", lambda: evolve(halves(), checkpoint=path))
+    np.savez(path, evoclust=np.frombuffer(json.dumps({"version": 3}).encode(), np.uint8))
+    assert_refused(path, "format 3", lambda: evolve(halves(), checkpoint=path))
 
 
 def test_a_missing_folder_is_refused_before_the_run(path):
@@ -205,12 +213,93 @@ def test_a_missing_folder_is_refused_before_the_run(path):
 
 
 def test_format_1_stays_readable():
-    saved, toolbox = read(SAMPLE), halves()
+    saved, toolbox = read(RELEASED / "halves.npz"), halves()
     assert (saved.seed, len(saved.population)) == (7, 6)
     assert [row["gen"] for row in saved.log] == [0, 1, 2, 3]
     assert saved.settings == {"population_size": 6, "crossover_rate": 0.8, "mutation_rate": 1}
     for individual in saved.population:
         assert individual.fitness.values == pytest.approx(toolbox.evaluate(individual))
+
+
+def released(name, path):
+    """Copy a checkpoint of format 1 to `path`, and return its content and its data."""
+    shutil.copy(RELEASED / f"{name}.npz", path)
+    return read(path), np.loadtxt(RELEASED / "points.csv", delimiter=",")
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        ("dbscan", evoclust.DBSCANRC()),
+        ("front", evoclust.DBSCANRC(fitness=["dbcv", "coverage"])),
+        ("smcr", evoclust.SMCR(3)),
+    ],
+)
+def test_format_1_resumes_with_the_present_scores(path, name, model):
+    saved, points = released(name, path)
+    model.set_params(population_size=6, checkpoint=path)
+    with pytest.raises(ValueError, match="other data"):
+        model.fit(points + 1)
+    with pytest.raises(ValueError, match="another fitness"):
+        clone(model).set_params(fitness="silhouette").fit(points)
+
+    population = model.set_params(generations=2).fit(points).result_.population
+    assert population == saved.population
+    evaluate = make_toolbox(model._problem(evoclust.Relation(points)), model.fitness).evaluate
+    for individual in population:
+        assert individual.fitness.values == pytest.approx(evaluate(individual))
+
+    result = model.set_params(generations=4).fit(points).result_
+    assert (result.seed, result.logbook[:3], len(result.logbook)) == (7, saved.log, 5)
+    assert (saved.version, read(path).version) == (1, 2)
+
+
+def test_islands_of_format_1_resume(path):
+    saved, points = released("islands", path)
+    toolbox = make_toolbox(DBSCANRCProblem(points), "silhouette")
+    result = evolve_islands(toolbox, 2, 4, 4, migration_interval=2, checkpoint=path)
+    assert (result.logbook[:3], len(result.logbook)) == (saved.log, 5)
+
+
+def test_a_multi_density_population_of_format_1_starts_afresh(path, monkeypatch):
+    monkeypatch.setattr(MultiDensityProblem, "revision", "another tree")
+    saved, points = released("multi-density", path)
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match="other problem settings"):
+        evolve(make_toolbox(DBSCANRCProblem(points)), 6, 4, checkpoint=path)
+    model = evoclust.MultiDensityRC(population_size=6, generations=4, checkpoint=path)
+    with pytest.warns(UserWarning, match=r"starts afresh at generation 2.*run\.old\.npz"):
+        result = model.fit(points).result_
+    assert path.with_name("run.old.npz").read_bytes() == before
+    assert (result.seed, result.logbook[:3], len(result.logbook)) == (7, saved.log, 5)
+    assert model.n_clusters_ == 3
+    assert model.fit(points).result_.population == result.population
+    assert len(list(path.parent.iterdir())) == 2
+
+
+@pytest.mark.parametrize("wrap", [lambda one: one, lambda one: 2 * one + Objective(ones)])
+def test_a_revised_fitness_is_scored_again(path, wrap):
+    before = evolve(halves(wrap(Objective(cut))), 6, 2, seed=0, checkpoint=path)
+    toolbox = halves(wrap(Objective(lambda r, c: -cut(r, c), name="cut", revision="2")))
+    after = evolve(toolbox, 6, 2, checkpoint=path)
+    assert (after.population, after.logbook) == (before.population, before.logbook)
+    scores = [toolbox.evaluate(individual) for individual in after.population]
+    assert [individual.fitness.values for individual in read(path).population] == scores
+    assert tuple(after.best.scores.values()) == max(scores)
+    renamed = halves(wrap(Objective(ones, revision="3")))
+    assert_refused(path, "another fitness", lambda: evolve(renamed, 6, 2, checkpoint=path))
+
+
+def test_the_front_is_stored_as_it_was_decoded(path):
+    points = np.loadtxt(RELEASED / "points.csv", delimiter=",")
+    options = {"population_size": 8, "generations": 2, "random_state": 0, "checkpoint": path}
+    for model in (evoclust.DBSCANRC(fitness=["dbcv", "coverage"]), evoclust.SMCR(3)):
+        path.unlink(missing_ok=True)
+        front = model.set_params(**options).fit(points).front_
+        stored = read(path).front
+        assert [(c.digest, c.scores, c.parameters) for c in stored] == [
+            (c.digest, c.scores, c.parameters) for c in front
+        ]
 
 
 def test_islands_resume_between_and_at_migrations(path):

@@ -1,6 +1,10 @@
 import random
+import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import product
+from random import random as captured_random
 
 import numpy as np
 import pytest
@@ -35,6 +39,78 @@ def test_a_seed_repeats_a_run_even_among_threads_and_spares_the_callers_state():
     assert random.getstate() == state
 
 
+def jumble(genome):
+    genome[int(24 * captured_random())] ^= 1
+    genome[np.random.randint(24)] ^= 1  # noqa: NPY002
+    return (genome,)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: random.random(),
+        lambda: random.randrange(10**9),
+        lambda: np.random.random(),  # noqa: NPY002
+    ],
+)
+def test_a_run_and_a_thread_that_draws_leave_each_other_alone(draw, request):
+    def start_sequences():
+        random.seed(1)
+        np.random.seed(1)  # noqa: NPY002
+
+    def keep_drawing():
+        while not done.is_set():
+            draws.append(draw())
+
+    def mutate(genome):
+        done.wait(1e-4)  # lets the other thread in
+        return jumble(genome)
+
+    alone = contents(evolve(halves(mutate=jumble), 6, 10, seed=0).population)
+    request.addfinalizer(partial(sys.setswitchinterval, sys.getswitchinterval()))
+    sys.setswitchinterval(1e-4)
+    draws, done = [], threading.Event()
+    start_sequences()
+    (thread := threading.Thread(target=keep_drawing)).start()
+    try:
+        disturbed = contents(evolve(halves(mutate=mutate), 6, 10, seed=0).population)
+    finally:
+        done.set()
+        thread.join()
+    assert disturbed == alone
+    start_sequences()
+    assert draws == [draw() for _ in draws] != []
+
+
+@pytest.mark.parametrize("fitness", [[cut], [cut, Objective(ones, maximize=False)]])
+def test_the_front_covers_the_whole_run(fitness):
+    seen = set()
+
+    def forget(individuals, k):
+        seen.update(individual.fitness.wvalues for individual in individuals)
+        return individuals[-k:]
+
+    toolbox = halves(fitness, survive=forget, select=lambda individuals, _: individuals)
+    result = evolve(toolbox, 4, 40, seed=0)
+    front = {a for a in seen if not any(b != a and min(np.subtract(b, a)) >= 0 for b in seen)}
+    assert {individual.fitness.wvalues for individual in result.front_individuals} == front
+    assert not front <= {individual.fitness.wvalues for individual in result.population}
+    assert toolbox.decode(result.best_individual).digest == result.best.digest
+
+
+def test_any_fitness_picks_from_the_front():
+    def near_five(_, clustering):
+        return -abs(clustering.labels.sum() - 5)
+
+    toolbox = halves([cut, Objective(ones, maximize=False)], pick=near_five)
+    assert evolve(toolbox, 20, 30, seed=0).best.scores["ones"] == 5
+
+
+def test_it_stops_once_the_evaluations_are_spent():
+    spent = np.cumsum(evolve(halves(), 10, 50, seed=0, max_evaluations=45).logbook.select("nevals"))
+    assert spent[-2] < 45 <= spent[-1]
+
+
 def test_the_logbook_describes_each_generation():
     scores, calls = [], []
     toolbox = halves(Objective(lambda r, c: calls.append(1) or cut(r, c), maximize=False))
@@ -66,6 +142,7 @@ def test_it_stops_early(stop, rows):
         {"generations": -1},
         {"generations": 2.5},
         {"patience": 0},
+        {"max_evaluations": 0},
         {"crossover_rate": 1.5},
         {"mutation_rate": np.nan},
     ],

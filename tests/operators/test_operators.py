@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from evoclust.core.individual import Individual
+from evoclust.core.individual import BitIndividual
 from evoclust.operators import (
     cross_one_point,
     cross_uniform,
@@ -165,7 +165,7 @@ def test_bad_rates_and_lengths_are_refused():
 
 
 def test_survival_takes_copies_last():
-    population = [Individual([0], (-1.0,)) for _ in range(4)]
+    population = [BitIndividual([0], (-1.0,)) for _ in range(4)]
     for individual, score in zip(population, [3, 1, 1, 2], strict=True):
         individual.fitness.values = (score,)
 

@@ -82,6 +82,13 @@ def test_a_few_outliers_get_no_cluster(distance, clumped):
     )
 
 
+@pytest.mark.parametrize("dimensions", [2, 5])
+def test_a_remote_group_is_a_cluster_even_below_the_preferred_size(dimensions):
+    points = np.random.default_rng(0).normal(size=(615, dimensions))
+    points[600:, 0] += 100
+    assert SMCR(2, random_state=0).fit_predict(points).tolist() == [0] * 600 + [1] * 15
+
+
 def test_small_clusters_can_be_asked_for():
     model = fit(np.vstack([X, X[:1] + 100]), 4, min_cluster_size=1)
     assert sorted(np.bincount(model.labels_)) == [1, 40, 40, 40]

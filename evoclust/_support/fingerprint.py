@@ -1,4 +1,4 @@
-"""Hash an object and all that it depends on, so that a later change can be noticed and named.
+"""Hash an object and all that it depends on, so that another process can name what has changed.
 
 Pickles will not do: they name a function without its code, and differ for equal objects.
 """
@@ -16,32 +16,41 @@ from typing import Any
 import numpy as np
 import xxhash
 
-Traits = dict[str, str]
+Fingerprint = dict[str, str]
 """A hash per dotted path, such as "fitness.0.function.THRESHOLD"."""
 
-_MOST_TRAITS = 2000
+OWN_CODE = "evoclust:"
+"""Stands, with a name and no hash, for a function or class of this package, wherever it lies."""
+
+_MOST_HASHES = 2000
 _STABLE_MARSHAL = 2  # later versions write equal values differently if they share objects
 
 
-def traits_of(**roots: object) -> Traits:
+def fingerprint_of(**roots: object) -> Fingerprint:
     """Hash the roots and, nearest first, their attributes and the code and variables they use."""
-    traits: Traits = {}
+    hashes: Fingerprint = {}
     opened: dict[int, object] = {}  # the objects are held so that no id is used twice
     queue = deque(roots.items())
     while queue:
         path, value = queue.popleft()
+        if isinstance(value, FunctionType | type) and _package(value) == "evoclust":
+            hashes[path] = OWN_CODE + value.__qualname__
+            continue
         essence, parts = _take_apart(value)
-        traits[path] = xxhash.xxh3_64_hexdigest(
-            essence.encode() if isinstance(essence, str) else essence
-        )
+        hashes[path] = digest_of(essence)
         if id(value) not in opened:
             opened[id(value)] = value
-            room = max(0, _MOST_TRAITS - len(traits) - len(queue))
+            room = max(0, _MOST_HASHES - len(hashes) - len(queue))
             queue += ((f"{path}.{name}", part) for name, part in islice(parts.items(), room))
-    return traits
+    return hashes
 
 
-def differences(old: Traits, new: Traits) -> list[str]:
+def digest_of(essence: Any) -> str:
+    """Return the hash of some text or bytes."""
+    return xxhash.xxh3_64_hexdigest(essence.encode() if isinstance(essence, str) else essence)
+
+
+def differences(old: Fingerprint, new: Fingerprint) -> list[str]:
     """Return the paths whose values differ. One that only a side has, such as a cache, does not."""
     return [path for path, digest in old.items() if new.get(path, digest) != digest]
 
@@ -82,16 +91,18 @@ def _take_apart(value: Any) -> tuple[Any, Mapping[Any, Any]]:
     return "object", {"type": type(value)} | _state(value)
 
 
+def _package(value: Any) -> str:
+    return str(value.__module__).partition(".")[0]
+
+
 def _is_installed(value: Any) -> bool:
     """Tell whether a function or class is a library's, and so is known by its name."""
     if "<" in value.__qualname__:  # a lambda or a closure
         return False
-    package = str(value.__module__).partition(".")[0]
+    package = _package(value)
     file = getattr(sys.modules.get(package), "__file__", None) or ""
-    return (
-        package == "evoclust"
-        or package in sys.stdlib_module_names
-        or (package != "__main__" and ("site-packages" in file or "dist-packages" in file))
+    return package in sys.stdlib_module_names or (
+        package != "__main__" and ("site-packages" in file or "dist-packages" in file)
     )
 
 

@@ -1,0 +1,88 @@
+"""Map over a `concurrent.futures` executor or a Dask client, sending a parcel only where it lacks.
+
+An executor cannot address its workers. So a task names its parcels, and a worker that lacks some
+says which; the task is then sent again with them, to the worker that has just fallen idle.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import cache
+from typing import Any
+
+from evoclust.distributed.parcels import (
+    PARCELS_KEPT,
+    Outcome,
+    Parcel,
+    chunks,
+    pack,
+    run_chunk,
+    values_in,
+)
+
+_held: dict[str, Parcel] = {}  # in a worker, by name, least recently used first
+_lock = threading.RLock()  # a Dask worker may run tasks on several threads
+
+
+class ExecutorMap:
+    """A `map` that keeps one task per worker under way."""
+
+    def __init__(self, spreader: Any) -> None:
+        self._client = spreader if hasattr(spreader, "get_executor") else None
+        self._executor = spreader.get_executor(pure=False) if self._client else spreader
+
+    def __call__(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        """Return `[function(item) for item in items]`, computed by the workers."""
+        name, parcels = pack(function)
+        pickled = cache(lambda parcel: parcels[parcel]())
+        n_workers = self._count_workers()
+        pieces = list(chunks(items, n_workers))
+        values: dict[int, list[Any]] = {}
+        running: dict[Future[Any], tuple[int, dict[str, bytes]]] = {}
+
+        def submit(index: int, cargo: dict[str, bytes]) -> None:
+            future = self._executor.submit(_run, name, list(parcels), cargo, pieces[index])
+            running[future] = index, cargo
+
+        try:
+            while len(values) < len(pieces):
+                while len(running) < n_workers and len(values) + len(running) < len(pieces):
+                    submit(len(values) + len(running), {})
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    (index, cargo), outcome = running.pop(future), future.result()
+                    if isinstance(outcome, list):
+                        submit(index, cargo | {parcel: pickled(parcel) for parcel in outcome})
+                    else:
+                        values[index] = values_in(outcome)
+        finally:
+            for future in running:
+                future.cancel()
+        return [value for index in range(len(pieces)) for value in values[index]]
+
+    def _count_workers(self) -> int:
+        if self._client:
+            self._client.wait_for_workers(1)
+            return max(1, sum(self._client.nthreads().values()))
+        return getattr(self._executor, "_max_workers", None) or os.cpu_count() or 1
+
+
+def _run(
+    name: str, needed: list[str], cargo: Mapping[str, bytes], chunk: bytes
+) -> Outcome | list[str]:
+    """Run a chunk in a worker, or return the names of the parcels that it lacks."""
+    with _lock:
+        for parcel, pickled in cargo.items():
+            _held.setdefault(parcel, Parcel(parcel, pickled))
+        if missing := [parcel for parcel in needed if parcel not in _held]:
+            return missing
+        mine = {parcel: _held.pop(parcel) for parcel in needed}
+        for parcel in list(_held)[: max(0, len(_held) + len(mine) - PARCELS_KEPT)]:
+            del _held[parcel]
+        _held.update(mine)
+
+    def find(wanted: str) -> Any:
+        with _lock:
+            return mine[wanted].open(find)
+
+    return run_chunk(find, name, chunk)
