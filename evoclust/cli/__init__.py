@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from evoclust.cli.arguments import make_parser
+from evoclust.cli.spelling import as_options
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,4 +53,4 @@ def _explain(error: Exception) -> str:
 
 
 def _say(message: str) -> None:
-    print("evoclust:", *message.split(), file=sys.stderr)
+    print("evoclust:", *as_options(message).splitlines(), file=sys.stderr)

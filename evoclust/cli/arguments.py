@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 import argparse
+import csv
 import re
 from typing import Any, NoReturn
 
@@ -9,7 +10,7 @@ METHODS = {"multi-density": "MultiDensityRC", "dbscan": "DBSCANRC", "smcr": "SMC
 _CLUSTER_EXAMPLES = """\
   evoclust cluster distances.csv -o labels.csv --plot overview.png
   evoclust cluster identities.tsv --kind similarity --clusters 3-8 -o labels.csv
-  evoclust cluster patients.xlsx --drop ward --missing median --scale standard -o labels.csv
+  evoclust cluster patients.xlsx --describe ward --missing drop -o labels.csv
   evoclust cluster places.csv --columns lat,lon --method dbscan --json -o labels.csv
 """
 _SCORE_EXAMPLES = """\
@@ -112,8 +113,8 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file",
         metavar="FILE",
-        help="a matrix, triangle, list of pairs or feature table: text, PHYLIP, .xlsx, .npy or "
-        ".npz, gzipped or not; - is standard input",
+        help="a matrix, triangle, list of pairs or feature table: text, PHYLIP, .xlsx, Parquet, "
+        ".mtx, .npy or .npz, gzipped or not; - is standard input",
     )
     add = parser.add_argument_group(
         "reading FILE (worked out from the file if left out)"
@@ -121,17 +122,26 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
     names: dict[str, Any] = {"type": _names, "action": "extend", "default": [], "metavar": "A,B"}
     add("--kind", metavar="distance|similarity|features", help="what the numbers are")
     add("--id-column", metavar="NAME", help="the column of names, by title or by number from 1")
-    add("--columns", **names, help="use only these columns")
+    add("--columns", **names, help="cluster by these columns only")
+    add("--describe", **names, help="columns that describe the clusters but do not make them")
     add("--drop", **names, help="leave out these columns")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
     add("--separator", type=_separator, metavar="CHAR", help="between cells; also tab or space")
     add("--decimal", metavar=".|,", help="the decimal mark")
     add("--sheet", metavar="NAME", help="the worksheet")
-    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: UTF-8)")
+    add("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8 or UTF-16)")
     add = parser.add_argument_group("feature tables").add_argument
-    add("--metric", metavar="NAME", help="euclidean (default), cosine, manhattan, haversine...")
-    add("--scale", metavar="standard|minmax", help="put the features on one scale")
-    add("--missing", metavar="drop|median", help="drop rows with a missing value, or fill it in")
+    add("--metric", metavar="NAME", help="euclidean (default), cosine, gower, haversine...")
+    add(
+        "--scale",
+        metavar="standard|minmax|none",
+        help="default: standard if units differ; log is for pairs",
+    )
+    add(
+        "--missing",
+        metavar="drop|median",
+        help="drop incomplete rows, or fill from similar rows (default)",
+    )
 
 
 def _count(text: str) -> int:
@@ -155,7 +165,7 @@ def _share(text: str) -> float:
 
 
 def _names(text: str) -> list[str]:
-    return text.split(",")
+    return next(csv.reader([text]))
 
 
 def _separator(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import sys
 import warnings
 from argparse import Namespace
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import evoclust
+from evoclust._support.arrays import NOISE
 from evoclust.cli.arguments import METHODS
 from evoclust.cli.labels import check_fits, save, write_labels
 from evoclust.cli.paths import check_outputs, read_input
@@ -29,13 +31,13 @@ def run(arguments: Namespace) -> None:
         raise ValueError(f"--plot {plot} must end in one of {', '.join(_PICTURE_SUFFIXES)}")
     estimator = _make_estimator(arguments)
     reading = read_input(arguments)
-    ids = reading.ids
+    ids = reading.by_row(reading.ids)
     check_fits(output, ids)
 
     result = estimator.fit(reading.relation).result_
-    columns = {"cluster": estimator.labels_.tolist()}
+    columns = {"cluster": reading.by_row(estimator.labels_.tolist(), NOISE)}
     if arguments.outlier_scores:
-        columns["outlier_score"] = estimator.outlier_scores_.tolist()
+        columns["outlier_score"] = reading.by_row(estimator.outlier_scores_.tolist(), math.inf)
     summary = summarise(reading, result.best) | {
         "method": arguments.method,
         "seed": arguments.seed,

@@ -5,9 +5,11 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
+from evoclust.cli.spelling import as_options
 from evoclust.readers import Reading, read
 from evoclust.readers.reading import Options
 
@@ -21,11 +23,12 @@ def naming(path: str) -> Iterator[None]:
         raise ValueError(f"{'standard input' if path == '-' else path}: {error}") from error
 
 
-def read_input(arguments: Namespace) -> Reading:
-    """Read FILE with the reader's options."""
-    options = {option.name: getattr(arguments, option.name) for option in fields(Options)}
+def read_input(arguments: Namespace, **more: Any) -> Reading:
+    """Read FILE with the reader's options, to which `more` adds, or which it overrides."""
+    names = [option.name for option in fields(Options) if option.name in arguments]
     with naming(arguments.file):
-        return read(arguments.file, **options)
+        reading = read(arguments.file, **{name: getattr(arguments, name) for name in names} | more)
+    return replace(reading, notes=tuple(map(as_options, reading.notes)))
 
 
 def check_outputs(source: str, outputs: dict[str, str | None]) -> None:

@@ -84,11 +84,10 @@ class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Apply scikit-learn's conventions, and leave values and names to the relation."""
         if reset:
             self._metric = self.metric
-        if self._metric in MATRIX_METRICS:
+        if self._metric in MATRIX_METRICS or callable(self._metric):
             return validate_data(self, X, reset=reset, skip_check_array=True) if reset else X
-        checked = validate_data(
-            self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False
-        )
+        allowed = {"accept_sparse": "csr", "ensure_all_finite": False}
+        checked = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32], **allowed)
         return X if hasattr(X, "columns") else checked
 
     def _open_map(self, stack: ExitStack) -> Any:
@@ -107,5 +106,5 @@ class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.sparse = self.metric in MATRIX_METRICS
+        tags.input_tags.pairwise, tags.input_tags.sparse = self.metric in MATRIX_METRICS, True
         return tags

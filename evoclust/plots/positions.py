@@ -52,7 +52,8 @@ def _paths_to_pivots(relation: Relation) -> tuple[Ints, Floats]:
 
     indices, distances = relation.neighbours(8)
     known = distances < np.inf
-    edges = (distances[known], (np.nonzero(known)[0], indices[known]))
+    # Older SciPy's shortest paths take only 32-bit indices.
+    edges = (distances[known], (np.nonzero(known)[0].astype(np.int32), indices[known]))
     graph = csr_array(edges, shape=(len(relation),) * 2)
     parts = csgraph.connected_components(graph, directed=False)[1]
     rng, paths = np.random.default_rng(0), []

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 MISSING = frozenset(
     ["NA", "N/A", "n/a", "na", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None",
@@ -13,10 +14,12 @@ MISSING = frozenset(
 
 _TRUTHS = {"true": "1", "false": "0"}
 _NUMBER = re.compile(r"[+-]?((\d+([.,]\d*)?|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.I | re.A)
-_WITH_UNIT = re.compile(r"(-?)([$€£]?)(-?[\d.,]+)\s?([%$€£]?)")
+_WITH_UNIT = re.compile(r"(-?)([$€£]?)\s?(-?[\d.,]+)\s?([%$€£]?)")
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)[\xa0\u202f](?=\d{3})")
 # Such as "(1.5)", "<0.1" or "1,200.5": not read as numbers, but not to be taken for names either.
-_NEAR_NUMBER = re.compile(r"[-(<>\u2212]?[$€£]?([\d,\s]*\.?|[\d.\s]*,)\d+(-|\)|\s?[%€])?")
+_NEAR_NUMBER = re.compile(
+    r"[-(<>\u2212]?[$€£]?(\d{1,3}([,.'\s]\d{3})+|\d*)([.,]?\d+)?(?<=\d)(-|\)|\s?[%€])?"
+)
 _INTEGER = re.compile(r"[+-]?\d{1,30}", re.A)
 _ID_TITLE = re.compile(
     r"(?i:id|name|index|sample|unnamed: 0|.*[ _.](id|name)|id[ _.].*)|.*[a-z]I[Dd]"
@@ -36,7 +39,8 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell) or _NUMBER.fullmatch(undress(cell)[0]))
 
 
-def read_number(cell: str, decimal: str, *, allow_thousands: bool) -> tuple[float, str]:
+@lru_cache(2**16)
+def read_number(cell: str, decimal: str, allow_thousands: bool) -> tuple[float, str]:
     """Return a cell's value and its percent or currency sign, or say what is wrong with it."""
     if cell in MISSING:
         return math.nan, ""
@@ -44,9 +48,9 @@ def read_number(cell: str, decimal: str, *, allow_thousands: bool) -> tuple[floa
     mark = "," if decimal == "." else "."
     if mark in digits and not is_word(cell):
         if not re.fullmatch(rf"-?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{decimal}]\d*)?", digits):
-            raise ValueError(f"is not a number with --decimal {decimal}")
+            raise ValueError(f"is not a number with decimal={decimal!r}")
         if not allow_thousands:
-            raise ValueError(f"needs --decimal {decimal} if {mark!r} marks thousands")
+            raise ValueError(f"needs decimal={decimal!r} if {mark!r} marks thousands")
         digits = digits.replace(mark, "")
     if not _NUMBER.fullmatch(digits):
         raise ValueError("is not a number")
@@ -58,9 +62,15 @@ def is_integer(cell: str) -> bool:
     return _INTEGER.fullmatch(cell) is not None
 
 
-def is_padded(cell: str) -> bool:
-    """Tell whether `cell` is a code with leading zeros, such as 007."""
-    return len(cell) > 1 and cell.startswith("0") and cell.isdigit()
+def is_code(cells: Sequence[str]) -> bool:
+    """Tell whether a column holds codes with leading zeros, such as 007."""
+    return any(len(cell) > 2 and cell[0] == "0" and cell.isdigit() for cell in cells)
+
+
+def is_text(cells: Sequence[str]) -> bool:
+    """Tell whether a column holds words rather than numbers."""
+    words = sum(map(is_word, cells))
+    return words > 0 and 2 * words >= sum(cell not in MISSING for cell in cells)
 
 
 def is_word(cell: str) -> bool:
@@ -86,9 +96,3 @@ def require_distinct(names: Sequence[str], what: str, remedy: str = "give each i
     if len(set(names)) < len(names):
         name, count = Counter(names).most_common(1)[0]
         raise ValueError(f"{count} {what} have the name {name!r}; {remedy}")
-
-
-def listing(names: Sequence[str], limit: int = 6) -> str:
-    """Join the first few `names` for a message."""
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(map(repr, names[:limit])) + more

@@ -3,11 +3,19 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import pairwise, zip_longest
+from collections.abc import Iterable
+from itertools import islice, pairwise, zip_longest
 from typing import TypeAlias
 
-from evoclust.readers.cells import MISSING, is_id_title, is_integer, is_number, is_word, undress
+from evoclust.readers.cells import (
+    MISSING,
+    is_id_title,
+    is_integer,
+    is_number,
+    is_text,
+    is_word,
+    undress,
+)
 
 Row: TypeAlias = list[str]
 
@@ -19,11 +27,21 @@ def split(lines: Iterable[str], separator: str) -> list[Row]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
-    return [[cell.strip() for cell in row] for row in rows]
+    try:
+        return [[cell.strip() for cell in row] for row in rows]
+    except csv.Error as error:
+        raise ValueError(f"the file is damaged or is no table ({error})") from error
 
 
-def find_separator(lines: list[str]) -> str:
+def find_separator(lines: list[str], decimal: str | None) -> str:
     """Return the tab, semicolon, comma, " " or bar that sets the numbers apart."""
+    marked = [line.strip() for line in lines if "," in line]
+    if marked and all(re.fullmatch(r"[+-]?\d+,\d+([Ee][+-]?\d+)?", line) for line in marked):
+        if decimal == ",":
+            return ";"
+        raise ValueError(
+            f"{marked[0]!r} may be one number or two; pass decimal=',' or separator=','"
+        )
     starts = [line[:1000].replace("\n", " ") for line in lines]
     cells = {}
     for mark in "\t;, |":
@@ -36,27 +54,53 @@ def find_separator(lines: list[str]) -> str:
     if commas and all(map(is_number, commas)) and numbers[" "] >= numbers[","]:
         numbers[","] = 0
     by_preference = ["\t", max(";,", key=numbers.__getitem__), " ", "|"]
-    return next((mark for mark in by_preference if numbers[mark]), next(iter(cells), ","))
+    found = [m for least in (len(starts) / 2, 1) for m in by_preference if numbers[m] >= least]
+    return (found or list(cells) or [","])[0]
 
 
-def find_decimal(rows: list[Row]) -> str:
-    """Return the decimal mark that most numbers have, unless the commas may mark thousands."""
-    numbers = [cell for row in rows for cell in row[:TELLING_COLUMNS] if is_number(cell)]
-    commas = [cell for cell in numbers if "," in cell]
-    if len(commas) <= sum("." in cell for cell in numbers):
-        return "."
-    if all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
+def shows_decimal(row: Row) -> bool:
+    """Tell whether a row has a number whose mark cannot group thousands."""
+    return any(_is_marked(cell) and not _is_grouped(cell) for cell in row[:TELLING_COLUMNS])
+
+
+def find_decimal(rows: list[Row], separator: str) -> str:
+    """Return the decimal mark that most numbers have; ask if the marks may group thousands."""
+    columns = list(islice(zip_longest(*rows, fillvalue=""), TELLING_COLUMNS))
+    marked = [cell for column in columns for cell in column if _is_marked(cell)]
+    marks = Counter(max(".,", key=cell.rfind) for cell in marked if not _is_grouped(cell))
+    if marks or not marked:
+        return max(".,", key=marks.__getitem__)
+    # Points in thousands go with semicolons; between tabs, only whole numbers hint at them.
+    is_mixed = any(any(map(_is_marked, c)) and any(map(is_integer, c)) for c in columns)
+    if "," in "".join(marked) or separator == ";" or (separator == "\t" and is_mixed):
+        mark, other = ",." if "," in marked[0] else ".,"
         raise ValueError(
-            f"the comma in {commas[0]!r} may mark decimals or thousands; "
-            "pass --decimal , for decimals or --decimal . for thousands"
+            f"the mark in {marked[0]!r} may stand for decimals or thousands; "
+            f"pass decimal={mark!r} for decimals or decimal={other!r} for thousands"
         )
-    return ","
+    return "."
 
 
-def is_text(cells: Sequence[str]) -> bool:
-    """Tell whether a column holds words rather than numbers."""
-    words = sum(map(is_word, cells))
-    return words > 0 and 2 * words >= sum(cell not in MISSING for cell in cells)
+def _is_marked(cell: str) -> bool:
+    return bool(
+        re.fullmatch(
+            r"[+-]?(\d{1,3}(?=[.,]\d{3})[.,\d]*|\d*)(?<![.,])[.,]\d+([Ee].*)?", undress(cell)[0]
+        )
+    )
+
+
+def _is_grouped(cell: str) -> bool:
+    return bool(re.fullmatch(r"-?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*", undress(cell)[0]))
+
+
+def refuse_split_decimals(top: Row, rows: list[Row]) -> None:
+    """Refuse rows whose one cell too many may be the decimals of a number with a comma."""
+    is_split = any(row[-1].isdigit() and is_integer(row[-2]) for row in rows if len(row) > 1)
+    if is_split and top[0] != rows[0][0] and not any(map(shows_decimal, rows)):
+        raise ValueError(
+            "the rows have one cell more than the header; if numbers have decimal commas, save "
+            "the file with semicolons, and if the first column is untitled pass id_column='1'"
+        )
 
 
 def has_header(rows: list[Row]) -> bool:
@@ -68,7 +112,11 @@ def has_header(rows: list[Row]) -> bool:
         return False
     if _has_corner(top, below) or (_starts_matrix(below) and len(set(top)) == len(top)):
         return True
-    columns = zip_longest(top, *below, fillvalue="")
+    columns = list(zip_longest(top, *below, fillvalue=""))
+    if all(is_text(cells) for _, *cells in columns) and not any(
+        c in cells for c, *cells in columns
+    ):
+        return True  # among categories, only titles never recur
     over_numbers = [cell for cell, *cells in columns if cell not in MISSING and not is_text(cells)]
     words = sum(map(is_word, over_numbers))
     if words and 2 * words >= len(over_numbers) and not any(map(_is_fraction, over_numbers)):
@@ -79,7 +127,7 @@ def has_header(rows: list[Row]) -> bool:
     if words or _may_be_scale(over_numbers, below[0], fractions):
         raise ValueError(
             f"the first row ({', '.join(top[:4])}, ...) may hold column names or data; "
-            "pass --header or --no-header"
+            "pass header=True or header=False"
         )
     return False
 
@@ -115,7 +163,7 @@ def _has_corner(top: Row, below: list[Row]) -> bool:
         return True
     names_recur = len(set(first_column) & set(top[1:])) > 2
     if any(map(_is_fraction, top)):
-        return names_recur and any(map(is_word, top))
+        return names_recur and not is_number(corner) and any(map(is_word, top))
     if not corner:
         return all(first_column)
     if is_word(corner):

@@ -1,113 +1,116 @@
-"""Feature tables: missing values, scaling and places on the globe."""
+"""Feature tables: from columns to a prepared relation."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import compress
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from evoclust._support.arrays import Floats
-from evoclust.readers.cells import listing, require_distinct
+from evoclust._support.arrays import Floats, Ints
+from evoclust._support.text import listing
+from evoclust.preparation import plan, typed
+from evoclust.readers.cells import MISSING, is_id_title, require_distinct
 from evoclust.readers.reading import Job, Reading
+from evoclust.readers.table import Column, Table
 from evoclust.relation import Relation
 
-EARTH_RADIUS_KM = 6371.0088  # the mean radius
+_CODE = re.compile(r"subject|patient|participant|#|.*id|(.*[ _.])?(code|no|nr|number)\.?", re.I)
+_DAY = re.compile(r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d")
+_LABEL = re.compile(
+    r"(true[ _.])?(label|class|cluster|group|target)s?"
+    r"|(.*[ _.])?(zip|zip.?code|post(al)?.?code|phone|date|timestamp|dob|joined|created(.at)?)",
+    re.I,
+)
 
-_PLACE_TITLES = [
-    re.compile(rf"(.*[ _.]|decimal)?({word})([ _.(].*)?", re.I)
-    for word in ("lat|latitude", "lon|long|lng|longitude")
-]
+
+def read_feature_table(
+    job: Job,
+    table: Table,
+    columns: list[Column],
+    numbers: dict[Column, Floats],
+    names: Sequence[str] | None,
+) -> Reading:
+    """Read `columns`, of which those that may make the clusters are among `numbers` or text."""
+    options, cells = job.options, {}
+    require_distinct([column.name for column in columns], "columns")
+    if not options.missing and columns:
+        table.require_cells(columns[-1].position + 1)
+    asked, aside = ([table.find(n).name for n in g] for g in (options.columns, options.describe))
+    for column in columns:
+        if not asked and column.name not in aside and (doubt := _doubt(column)):
+            remedy = f"pass describe={[*options.describe, column.name]}"
+            remedy += f" or id_column={column.name!r}" if column.is_distinct and not names else ""
+            raise ValueError(f"column {column.name!r} {doubt}; {remedy}")
+        if not options.missing and (is_infinite := np.isinf(numbers.get(column, 0))).any():
+            remedy = "correct it, or pass missing='drop'"
+            table.refuse(int(is_infinite.argmax()), column, "the value is infinite", remedy)
+    categories = options.preparation.categories if options.preparation else {}
+    for column in columns:
+        if column not in numbers and not column.is_text:
+            with suppress(ValueError):  # it only describes, so it may as well be text
+                numbers[column] = table.numbers(column)
+        is_number = column in numbers and column.name not in categories
+        cells[column.name] = numbers[column] if is_number else typed(table.text(column), MISSING)
+    frame = pd.DataFrame(cells)
+    return read_features(job, frame, names, table.rows, table.has_header, asked, aside)
+
+
+def _doubt(column: Column) -> str | None:
+    """Say why numbers may measure nothing, or why text may be a measurement after all."""
+    title, cells = column.title, column.cells
+    if cells.dtype == object:
+        units = {re.sub(r"^[+-]?\d[\d.,]*\s?", "", cell) for cell in column.sample}
+        has_unit = (
+            column.is_text
+            and len(units) == 1
+            and 0 < len(unit := units.pop()) < 8
+            and len(column.levels) > 5
+        )
+        return (
+            f"has numbers with the unit {unit!r}, to be removed if they count" if has_unit else None
+        )
+    rises = column.position == 0 and len(cells) >= 8 and column.is_whole and min(np.diff(cells)) > 0
+    is_named = is_id_title(title) or _LABEL.fullmatch(title)
+    is_coded = _CODE.fullmatch(title) and column.is_distinct
+    is_day = column.is_whole and all(_DAY.fullmatch(f"{cell:.0f}") for cell in cells[:50])
+    if rises or is_day or ((is_named or is_coded) and not np.nansum(cells % 1)):
+        return "seems to name, label or date the rows, not to measure them"
+    return None
 
 
 def read_features(
     job: Job,
-    values: Floats,
+    frame: Any,
     names: Sequence[str] | None,
-    titles: Sequence[str],
-    locate: Callable[[int], str],
+    rows: Ints,
+    has_titles: bool = False,
+    asked: Sequence[str] = (),
+    aside: Sequence[str] = (),
 ) -> Reading:
-    """Read one row of `values` for each entity; `locate` says where a row is in the file."""
-    options = job.options
-    require_distinct(names or (), "rows", "give each its own, or --drop that column to number them")
-    job.notes.append(f"{len(titles):,} feature(s): {listing(titles, 12)}")
-    if not np.isfinite(values).all():
-        values, names = _mend(job, values, names, titles, locate)
-
-    is_place = len(titles) == 2 and all(any(map(p.fullmatch, titles)) for p in _PLACE_TITLES)
-    metric = options.metric or ("haversine" if is_place and not options.scale else "euclidean")
-    if metric == "haversine":
-        if options.scale:
-            raise ValueError("--scale cannot be used on latitude and longitude")
-        values = _radians(values, titles)
-        job.notes.append("latitude and longitude in degrees; great-circle distances in kilometres")
-    else:
-        values = _scale(job, values, titles)
-        job.notes.append(f"{metric} distances")
-    unit = EARTH_RADIUS_KM if metric == "haversine" else 1.0
-    relation = Relation(values, metric, names=names)
-    return Reading(relation, "features", "table", tuple(job.notes), unit)
-
-
-def _mend(
-    job: Job,
-    values: Floats,
-    names: Sequence[str] | None,
-    titles: Sequence[str],
-    locate: Callable[[int], str],
-) -> tuple[Floats, Sequence[str] | None]:
-    """Deal with missing and infinite values as --missing says."""
-    gaps = ~np.isfinite(values)
-    if (empty := gaps.all(axis=0)).any():
-        raise ValueError(f"column {titles[int(empty.argmax())]!r} has no values; --drop it")
-    if job.options.missing == "median":
-        job.notes.append(f"filled {gaps.sum():,} missing value(s) with their column's median")
-        return np.where(gaps, np.nanmedian(np.where(gaps, np.nan, values), axis=0), values), names
-    if job.options.missing == "drop":
-        whole = np.asarray(~gaps.any(axis=1))
-        if not whole.any():
-            raise ValueError("every row has a missing value; pass --missing median")
-        names = names or [str(row) for row in range(len(values))]
-        lost = list(compress(names, ~whole))
-        job.notes.append(f"left out {len(lost):,} row(s) with missing values: {listing(lost)}")
-        return values[whole], list(compress(names, whole))
-    row, column = divmod(int(gaps.argmax()), values.shape[1])
-    fault = "missing" if np.isnan(values[row, column]) else "infinite"
-    raise ValueError(
-        f"{locate(row)}, column {titles[column]!r}: the value is {fault} ({gaps.sum():,} in all); "
-        "pass --missing drop|median, or --drop the column"
+    """Prepare a DataFrame whose rows have these `names`, or else these numbers."""
+    options, notes = job.options, job.notes
+    preparation = options.preparation or plan(
+        frame, has_titles, asked, aside, options.metric, options.scale, options.missing
     )
-
-
-def _scale(job: Job, values: Floats, titles: Sequence[str]) -> Floats:
-    if job.options.scale is None:
-        spreads = values[:10_000].std(axis=0)
-        if spreads.max() > 20 * np.median(spreads[spreads < spreads.max()].tolist() or np.inf):
-            job.notes.append(
-                f"{titles[spreads.argmax()]!r} varies far more than the other features and "
-                "decides the distances; --scale standard evens them out"
-            )
-        return values
-    if job.options.scale == "standard":
-        origin, spread, outcome = values.mean(axis=0), values.std(axis=0), "mean 0 and variance 1"
-    else:
-        origin, spread, outcome = values.min(axis=0), np.ptp(values, axis=0), "the range 0 to 1"
-    job.notes.append(f"scaled each feature to {outcome}")
-    scaled: Floats = (values - origin) / np.where(np.ptp(values, axis=0) > 0, spread, 1)
-    return scaled
-
-
-def _radians(degrees: Floats, titles: Sequence[str]) -> Floats:
-    """Return latitude and longitude in radians, in that order whatever order the titles have."""
-    if len(titles) != 2:
-        raise ValueError("--metric haversine needs two columns; pass --columns LATITUDE,LONGITUDE")
-    if _PLACE_TITLES[1].fullmatch(titles[0]) or _PLACE_TITLES[0].fullmatch(titles[1]):
-        degrees, titles = degrees[:, ::-1], titles[::-1]
-    for title, column, role, limit in zip(
-        titles, degrees.T, ("latitude", "longitude"), (90, 360), strict=True
-    ):
-        if abs(worst := column[np.abs(column).argmax()]) > limit:
-            raise ValueError(
-                f"column {title!r} holds {worst:g}, which is no {role} in degrees; pass "
-                "--columns LATITUDE,LONGITUDE in that order, or --metric euclidean"
-            )
-    return np.ascontiguousarray(np.radians(degrees))
+    if options.preparation:  # titles may differ in letter case
+        frame = frame.rename(columns=dict(zip(asked, preparation.columns, strict=True)))
+    features, kept, filled = preparation.apply(frame)
+    notes += preparation.account(frame.columns)
+    if filled:
+        notes.append(f"filled {filled:,} missing value(s) from the most similar rows")
+    unplaced = {}
+    if not kept.all() or (not names and rows[-1] >= len(rows)):
+        rows = np.arange(len(rows)) if names else rows
+        names = names or [str(row) for row in range(rows[-1] + 1)]
+        is_entity = np.isin(np.arange(len(names)), rows[kept])
+        lost = dict(compress(enumerate(names), ~is_entity))
+        unplaced = {} if preparation.missing == "drop" else lost
+        fate = "count as noise" if unplaced else "were left out"
+        notes.append(f"{len(lost):,} row(s) lack values and {fate}: {listing([*lost.values()])}")
+        names, frame = list(compress(names, is_entity)), frame[kept].reset_index(drop=True)
+    relation = Relation(features, preparation.relation_metric, names=names)
+    about = "features", "table", tuple(notes), preparation.unit
+    return Reading(relation, *about, frame, preparation, unplaced)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
+from evoclust.readers.reading import Job
 
 _JUDGES = 150  # entities whose rows are looked at
 # Evidence is in standard deviations of a sign test, scaled to a number of votes in this range: a
@@ -12,12 +13,13 @@ _JUDGES = 150  # entities whose rows are looked at
 _VOTES = (8, 20)
 _PROVES_DISTANCE = 1.6
 _REFUTES_DISTANCE = -2.2
+_UNSURE = "alike entities have large values, yet the diagonal is zero or absent"
 
 
-def infer_kind(values: Any, diagonal: Floats, *, usually_distance: bool) -> tuple[str, str]:
-    """Return the kind of a symmetric matrix, dense or CSR, and the reason for it.
+def likely_kind(values: Any, diagonal: Floats) -> tuple[str | None, str]:
+    """Return the kind that a symmetric matrix, dense or CSR, seems to be, if any, and why.
 
-    NaN marks what the file does not give. `usually_distance` is the convention of its format.
+    NaN marks what the file does not give.
     """
     judges = np.unique(np.linspace(0, len(diagonal) - 1, _JUDGES).astype(int))
     largest = np.array([_row(values, entity)[1].max(initial=-np.inf) for entity in judges])
@@ -26,22 +28,36 @@ def infer_kind(values: Any, diagonal: Floats, *, usually_distance: bool) -> tupl
         # Alignment scores and the like are now and then higher for a pair than for oneself.
         if (own > 0).all() and np.mean(diagonal[judges] < largest) <= 0.1:
             return "similarity", "each entity scores highest with itself"
-        doubt = "the diagonal is neither zero nor the largest value of each row"
-    else:
-        evidence = _evidence_for_distance(values, judges)
-        if evidence <= _REFUTES_DISTANCE:
-            doubt = "alike entities have large values, yet the diagonal is zero or absent"
-        elif len(own):
-            return "distance", "the diagonal is zero"
-        elif usually_distance:
-            return "distance", "as is usual in this format"
-        elif evidence >= _PROVES_DISTANCE:
-            return "distance", "alike entities have small values"
-        else:
-            doubt = "there is no diagonal to tell by"
-    raise ValueError(
-        f"cannot tell what the values are: {doubt}; pass --kind distance|similarity|features"
-    )
+        return None, "the diagonal is neither zero nor the largest value of each row"
+    if (evidence := _evidence_for_distance(values, judges)) <= _REFUTES_DISTANCE:
+        return "similarity", _UNSURE
+    if len(own) or evidence >= _PROVES_DISTANCE:
+        return "distance", "the diagonal is zero" if len(
+            own
+        ) else "alike entities have small values"
+    return None, "there is no diagonal to tell by"
+
+
+def find_kind(job: Job, values: Any, diagonal: Floats) -> str:
+    """Return the kind that the caller states or that the values show, or ask."""
+    if job.options.kind:
+        return job.options.kind
+    kind, reason = likely_kind(values, diagonal)
+    if not kind and job.usually_distance and np.isnan(diagonal).all():
+        kind, reason = "distance", "as is usual in this format"
+    if not kind or reason == _UNSURE:
+        kinds = [kind] if kind else ["distance", "similarity"]
+        choices = " or ".join(f"kind={each!r}" for each in kinds)
+        raise ValueError(f"cannot tell what the values are: {reason}; pass {choices}")
+    job.notes.insert(0, f"taken as {kind}: {reason}")
+    return kind
+
+
+def spans_magnitudes(cells: Floats) -> bool:
+    """Tell whether values run over dozens of orders of magnitude, as E-values and p-values do."""
+    sample = np.unique(cells.flat[:: 1 + cells.size // 20_011])
+    orders = np.log10(sample[(sample > 0) & (sample < np.inf)], dtype=float)
+    return len(orders) > 3 and np.ptp(orders) > 20 and np.ptp(np.quantile(orders, [0.25, 0.75])) > 3
 
 
 def _evidence_for_distance(values: Any, judges: Ints) -> float:

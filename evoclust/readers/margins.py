@@ -1,6 +1,7 @@
 """Tell a table from what surrounds it: comments, titles, units, totals and footnotes."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from itertools import pairwise, takewhile
 
@@ -22,8 +23,22 @@ def find_records(lines: list[str]) -> list[int]:
     unbalanced = [at for at, line in enumerate(lines) if '"' in line and line.count('"') % 2]
     for start, end in pairwise(unbalanced):
         if _OPEN_QUOTE.search(lines[start].replace('""', "")):
-            lines[start : end + 1] = ["".join(lines[start : end + 1])] + [""] * (end - start)
+            if _are_rows(parts := lines[start : end + 1]):
+                raise ValueError(
+                    f"the quotation marks in lines {start + 1} and {end + 1} would join rows into "
+                    "one cell; remove them, or write each twice inside quotes"
+                )
+            lines[start : end + 1] = ["".join(parts)] + [""] * (end - start)
     return [at for at, line in enumerate(lines) if line.lstrip(_NO_CONTENT)]
+
+
+def _are_rows(parts: list[str]) -> bool:
+    """Tell whether the lines that quotes would join each have the cells and numbers of a row."""
+    separator = r"[,;\t]" if re.search(r"[,;\t]", parts[0] + parts[-1]) else r"\s+"
+    rows = [re.split(separator, line.replace('"', "").strip(" \n")) for line in parts]
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    has_numbers = all(_has_number(rows[end]) for end in (0, -1))
+    return count > 0.7 * len(rows) and (has_numbers or (width > 1 and count > 3))
 
 
 def count_titles(rows: list[Row]) -> int:
@@ -39,7 +54,8 @@ def count_titles(rows: list[Row]) -> int:
     below = wordiest + 1
     if sizes[below + 1 :] and sizes[wordiest] > max(sizes[below:]) == words[below]:
         return below  # a sentence with more commas than the header under it
-    if words[wordiest] > max(sizes[:wordiest], default=1) and sizes[wordiest] >= max(sizes) - 1:
+    is_header = words[wordiest] > max(sizes[:wordiest], default=1) and any(map(_has_number, starts))
+    if is_header and sizes[wordiest] >= max(sizes) - 1:
         return wordiest
     # A lower triangle also starts with a lone word, unless its rows end in a constant diagonal.
     triangle = sizes[:3] == [1, 2, 3] and len({row[-1] for row in filled[1:] if row}) > 1
@@ -50,7 +66,9 @@ def count_titles(rows: list[Row]) -> int:
 
 def starts_with_units(rows: list[Row]) -> bool:
     """Tell whether the first row under a header has neither a name nor a number: ",cm,kg"."""
-    return len(rows) > 1 and not rows[0][0] and bool(rows[1][0]) and not _has_number(rows[0])
+    if len(rows) < 2 or rows[0][0] or not rows[1][0] or _has_number(rows[0]) or "NA" in rows[0]:
+        return False
+    return any(unit and is_number(cell) for unit, cell in zip(*rows[:2], strict=False))
 
 
 def count_footers(rows: list[Row], set_apart: list[bool], titles: Collection[str]) -> int:

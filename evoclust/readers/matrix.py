@@ -1,11 +1,13 @@
 """Square matrices and triangles, with rows and columns matched by name."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from evoclust._support.arrays import Floats
-from evoclust.readers.cells import listing, loosely, require_distinct
+from evoclust._support.text import listing
+from evoclust.readers.cells import loosely, require_distinct
 from evoclust.readers.pairwise import from_square
 from evoclust.readers.reading import Job, Reading
 from evoclust.relation import require_memory
@@ -14,12 +16,15 @@ from evoclust.relation import require_memory
 def is_matrix(values: Floats, rows: Sequence[str] | None, titles: Sequence[str] | None) -> bool:
     """Tell whether a table may be a matrix, even a damaged one, and so is not plainly features."""
     height, width = values.shape
-    if height == width > 1 or _triangle(values) is not None:
+    if height == width > 1 or _triangle(values) is not None or _lacks_empty_row(values):
         return True
     if rows and titles and width > 1:
-        shared = set(map(loosely, rows[: 2 * width])) & set(map(loosely, titles))
         # Features that are merely numbered like the rows share those names too.
-        if 2 * len(shared) > min(height, width) and not all(map(str.isdigit, shared)):
+        names = [{loosely(n) for n in ns if not n.isdigit()} for ns in (rows[: 2 * width], titles)]
+        # Names of one pattern on both axes, such as s01.fna, suggest distances between two sets.
+        patterns = [{re.sub(r"\d+|^.+(?=\.[a-z]\w{1,4}$)", "#", n) for n in each} for each in names]
+        is_alike = len(patterns[1]) == 1 and patterns[0] == patterns[1] and not (values < 0).any()
+        if is_alike or 2 * len(names[0] & names[1]) > min(height, width):
             return True
     size = min(height, width, 9) - 1
     corners = (values[top:, left:][:size, :size] for top in (0, 1) for left in (0, 1))
@@ -36,24 +41,69 @@ def read_matrix(
     require_distinct(titles or (), "columns")
     if rows and titles and len(rows) == len(titles) > 1:
         values, rows, titles = _untrim(values, list(rows), list(titles))
+    if not rows and _lacks_empty_row(values):
+        values = values[:, ~np.isnan(values).all(axis=0)]
     if (square := _triangle(values)) is not None and not (titles and len(titles) != len(square)):
         values = square
+    if not rows and (not titles or len(titles) == len(values) + 1):
+        values = _with_diagonal(values)
     named_twice = rows and titles and not set(map(loosely, rows)).isdisjoint(map(loosely, titles))
     if not job.options.kind and not named_twice and _is_merely_square(values):
         raise ValueError(
-            "the table is square but not symmetric; pass --kind distance|similarity|features"
+            "the table is square but not symmetric; pass kind='features', or if each cell relates "
+            "two entities kind='distance' or kind='similarity'"
         )
-    if rows and titles and rows != titles:
+    if named_twice and rows and titles and rows != titles:
         values = _match_columns(job, values, rows, titles)
-    if values.shape[0] != values.shape[1]:
+    elif {*values.shape, len(titles or values)} != {len(values)} or not values.size:
+        remedy = "if the columns are not entities, pass kind='features'"
         raise ValueError(
-            f"a matrix must be square, but this has {values.shape[0]:,} rows and "
-            f"{values.shape[1]:,} columns of numbers; for a feature table pass --kind features"
+            "a matrix must be square, with a value between every two entities, but this has "
+            f"{values.shape[0]:,} rows and {values.shape[1]:,} columns of numbers; "
+            + (
+                "of pairs, choose the names and the value as columns"
+                if job.options.kind
+                else remedy
+            )
         )
-    corners = np.isnan([values[0, -1], values[-1, 0]])
-    is_triangle = corners.any() and np.isnan(np.diagonal(values, 1 if corners[0] else -1)).all()
-    layout = "triangular matrix" if is_triangle else "square matrix"
+    elif rows and titles and not named_twice:
+        job.notes.append("rows and columns share no name, so they were matched by position")
+    layout = "triangular matrix" if _side(values) else "square matrix"
+    if _side(values) and not titles and not is_diagonal(values) and not np.isnan(values[0, 0]):
+        raise ValueError(
+            "the triangle's rows do not end in a diagonal, so an entity's row is lacking; "
+            "add a row with only its name"
+        )
     return from_square(job, values, rows or titles, layout)
+
+
+def _side(square: Floats) -> int:
+    """Return 1 if only the upper triangle is given, -1 if only the lower, and else 0."""
+    lacks_upper, lacks_lower = (
+        bool(np.isnan(half[0, -1]) and np.isnan(half.diagonal(1)).all())
+        for half in (square, square.T)
+    )
+    return lacks_lower - lacks_upper
+
+
+def is_diagonal(square: Floats) -> bool:
+    """Tell whether a triangle's diagonal is what entities have with themselves: 0, or the most."""
+    own, largest = square.diagonal(), np.fmax(np.fmax.reduce(square), np.fmax.reduce(square, 1))
+    is_own = (own >= largest) | (np.abs(own) <= 1e-6 * largest)
+    return bool(is_own.mean() >= 0.9)
+
+
+def _lacks_empty_row(values: Floats) -> bool:
+    """Tell whether a triangle has kept the column, but not the row, of its entity with no cell."""
+    return len(values) + 1 == values.shape[1] > 2 and int(np.isnan(values).all(0).sum()) == 1
+
+
+def _with_diagonal(values: Floats) -> Floats:
+    """Give a bare triangle, whose first or last row is empty and so unseen, its diagonal."""
+    if len(values) != values.shape[1] or not (side := _side(values)) or is_diagonal(values):
+        return values
+    padding = ((0, 1), (1, 0)) if side > 0 else ((1, 0), (0, 1))
+    return values if np.isnan(values[0, 0]) else np.pad(values, padding, constant_values=np.nan)
 
 
 def _untrim(
@@ -110,14 +160,11 @@ def _match_columns(job: Job, values: Floats, rows: Sequence[str], titles: Sequen
     if known == place.keys():
         job.notes.append("matched columns to rows by name")
         return values.take([place[key] for key in row_keys], axis=1)
-    if known.isdisjoint(place):
-        job.notes.append("rows and columns share no name, so they were matched by position")
-        return values
     lone_rows = [name for name, key in zip(rows, row_keys, strict=True) if key not in place]
     lone_titles = [name for name, key in zip(titles, column_keys, strict=True) if key not in known]
     faults = [f"no column for the row {listing(lone_rows, 3)}"] * bool(lone_rows)
     faults += [f"no row for the column {listing(lone_titles, 3)}"] * bool(lone_titles)
     raise ValueError(
-        f"the matrix has {' and '.join(faults)}; correct the names, --drop a spare column, "
-        "or pass --kind features if the columns are features"
+        f"the matrix has {' and '.join(faults)}, but clustering needs a value between every two "
+        "entities; correct the names, or add what is lacking"
     )

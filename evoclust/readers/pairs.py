@@ -2,127 +2,159 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from evoclust._support.arrays import Floats, Ints
-from evoclust.readers.cells import is_integer, is_padded
-from evoclust.readers.pairwise import from_pairs
+from evoclust._support.arrays import Ints
+from evoclust.readers.cells import is_id_title
+from evoclust.readers.pairwise import from_pairs, options_for_pairs
 from evoclust.readers.reading import Job, Reading
 from evoclust.readers.table import Column, Table
 
-_END_TITLES = re.compile(r"source target|from to|src dst|i j|u v|(id|node|name)(_?)1 \1\2(2)", re.I)
-_EDGE_TITLE = re.compile(r"dis|sim|weight|value|score|^[dw]$", re.I)
+_WIDEST, _MOST_CANDIDATES = 40, 12
+_ENDS = re.compile(r"source target|from to|src dst|i j|u v|(id|node|name)(_?)1 \1\2(2)", re.I)
 _VALUE_TITLES = {
-    "distance": re.compile(r"(.*[ _.])?(dist|distances?|dissimilarity)([ _.(].*)?", re.I),
-    "similarity": re.compile(r"(.*[ _.])?(sim|similarity|identity|pident|ani)([ _.(].*)?", re.I),
+    "distance": re.compile(r"(.*[ _.])?(dist|distances?|dissimilarity)( ?\(.*\))?", re.I),
+    "similarity": re.compile(r"(.*[ _.])?(sim|similarity|identity|pident|ani)( ?\(.*\))?", re.I),
 }
 
 
-def find_pair_columns(job: Job, table: Table) -> list[Column] | None:
-    """Return the columns of the two names and of the value, if the table is a list of pairs."""
+def read_pairs(job: Job, table: Table, columns: list[Column]) -> Reading | None:
+    """Read `columns` if they list pairs in only one way; ask if they may, or in several ways."""
     options = job.options
-    if options.kind == "features" or options.id_column:
+    if options.kind == "features" or options.id_column or not 2 <= len(columns) <= _WIDEST:
         return None
-    columns = [column for column in table.chosen(options) if any(column.sample)]
-    ends = [column for column in columns if column.is_text][:2]
-    if len(ends) < 2:
-        ends = _numbered_ends(job, columns)
-    numbers = [column for column in columns if not column.is_text and column not in ends]
-    if not ends or not numbers or _is_annotated_matrix(ends, numbers):
+    known, kind = _known_tool(table)
+    if known and not options.columns and {*known} <= {*columns} and options.kind in (None, kind):
+        return _read(job, table, known, kind)
+    candidates = _possible_ends(columns, options.pairwise)
+    if candidates and len(columns) == 2:
+        raise ValueError("the pairs have no values; add a column of 1s, or pass kind='features'")
+    if not (
+        readings := [[*ends, value] for ends in candidates for value in _values(columns, ends)]
+    ):
         return None
-    # Prefer a column whose title says what it is, then the first one after the names.
-    value = min(numbers, key=lambda c: (not _stated_kind(c), c.position < ends[1].position))
-    return [*ends, value]
+    kinds = [options.kind] if options.kind else list(_VALUE_TITLES)
+    readings = [each for each in readings if each[2].title.lower() in kinds] or readings
+    a, b, value = readings[0]
+    is_titled = len(columns) < 5 and _ENDS.fullmatch(f"{a.title} {b.title}")
+    has_ids = any(_is_id(column) for column in columns if column not in (a, b))
+    is_sure = options.pairwise or is_titled or (a.is_text and _overlap(a, b) > 0.2 and not has_ids)
+    if len(readings) == 1 and is_sure:
+        kind = next((k for k, title in _VALUE_TITLES.items() if title.fullmatch(value.title)), None)
+        job.usually_distance |= value.title.lower().startswith("distance")
+        return _read(job, table, readings[0], options.kind or kind)
+    choices = " or ".join(_choices(table, readings, kinds))
+    if is_sure:
+        raise ValueError(f"several columns may hold the pairs' names or values; pass {choices}")
+    raise ValueError(f"the rows may be pairs or features; pass {choices} or kind='features'")
 
 
-def _numbered_ends(job: Job, columns: list[Column]) -> list[Column]:
-    """Find two columns of numbers that stand for names, by their titles or by the caller's word."""
-    for start in (0, 1):  # pandas puts an index first
-        ends = columns[start : start + 2]
-        if _END_TITLES.fullmatch(" ".join(column.title for column in ends)) and len(columns) < 5:
-            return ends
-    ends = columns[:2]
-    # With at most three rows, three columns may be a whole matrix.
-    if len(columns) != 3 or len(ends[0].sample) <= 3:
-        return []
-    numbered = all(end.is_text or all(map(is_integer, end.sample)) for end in ends)
-    padded = all(any(map(is_padded, end.sample)) for end in ends)
-    return ends if numbered and (padded or job.options.pairwise) else []
+def _known_tool(table: Table) -> tuple[list[Column], str | None]:
+    """Return the names, the value and its kind, if the columns are a well-known program's."""
+    columns = [] if table.has_header else [c for c in table.columns if not c.is_blank]
+    if len(columns) not in (5, 12) or columns[2].cells.dtype == object:
+        return [], None
+    if columns[4].sample and all(re.fullmatch(r"\d+/\d+", cell) for cell in columns[4].sample):
+        return columns[:3], "distance"  # Mash: distance, p-value and shared hashes
+    if columns[0].is_text and columns[1].is_text and all(c.is_whole for c in columns[3:10]):
+        identity, length, *rest = (column.cells for column in columns[2:])
+        if len(columns) == 5 and ((identity > 60) & (identity <= 100) & (length <= rest[0])).all():
+            return columns[:3], "similarity"  # FastANI: identity, mapped and all fragments
+        if len(columns) == 12 and (abs(rest[3] - rest[2]) <= 3 * length).all():
+            return [*columns[:2], columns[11]], "similarity"  # BLAST's table ends in the bit score
+    return [], None
 
 
-def _is_annotated_matrix(ends: list[Column], numbers: list[Column]) -> bool:
-    titles = {column.title for column in numbers} - {""}
-    return any(len(titles.intersection(end.sample)) > 1 for end in ends)
+def _possible_ends(columns: list[Column], is_told: bool) -> list[tuple[Column, Column]]:
+    """Return the pairs of columns that may name the entities and that part the most rows."""
+    size, counts = len(columns[0].cells), {}
+    nameable = [c for c in columns if (c.is_text and not c.is_date) or (c.is_whole and size > 3)]
+    for a, b in combinations(nameable[:_MOST_CANDIDATES], 2):
+        leads, are_words = [a, b] == columns[:2], a.is_text and b.is_text
+        is_usual = is_told and len(columns) == 3 and (leads or are_words)  # name, name, value
+        if is_usual and not all(column.is_whole for column in columns):
+            return [(a, b)]
+        if is_usual or _ENDS.fullmatch(f"{a.title} {b.title}"):
+            least = 0.0
+        elif are_words and _overlap(a, b) > 0.2:
+            least = 0.5
+        elif are_words and leads and not all(column.is_text for column in columns):
+            least = 1 if a.is_distinct or any(map(_is_id, columns)) else 0.99  # from two sets
+        elif a.is_whole and b.is_whole and 2 < len(columns) < size and a.title.lower() != "x":
+            # Pairs come grouped by entity, or are so many that features would repeat by chance.
+            is_grouped = any(2 * np.count_nonzero(np.diff(c.cells)) < size for c in (a, b))
+            is_alike = len(columns) == 3 and a.title[:2] == b.title[:2]
+            may_be = is_grouped or (leads and (is_alike or size > 4 * len(a.levels)))
+            fits = may_be and _overlap(a, b) > 0.5 and not any(map(_is_id, columns))
+            least = (0.9 if is_grouped else 1 - 0.5 / size) if fits else 1
+        else:
+            continue
+        if least < 1 and (count := _count_pairs(a, b)) > least * size:
+            counts[a, b] = count
+    best = [ends for ends, count in counts.items() if count == max(counts.values())]
+    return best[:1] if is_told and len(columns) == 3 else best
 
 
-def _stated_kind(column: Column) -> str | None:
-    return next(
-        (kind for kind, title in _VALUE_TITLES.items() if title.fullmatch(column.title)), None
-    )
+def _is_id(column: Column) -> bool:
+    is_named = is_id_title(column.title) or (column.is_text and not column.is_date)
+    return is_named and len(column.cells) > 3 and column.is_distinct
 
 
-def may_be_numbered_pairs(values: Floats, titles: Sequence[str] | None) -> bool:
-    """Tell whether three columns of numbers look like pairs of numbered entities with a value."""
-    if values.shape[1] != 3 or len(values) < 4:
-        return False
-    ends = values.T[:2]
-    own = values[ends[0] == ends[1], 2]
-    has_diagonal = len(own) > 2 and (own == own[0]).all()
-    titled_so = not titles or titles[0][:2] == titles[1][:2] or _EDGE_TITLE.search(titles[2])
-    if not has_diagonal and not titled_so:
-        return False
-    if not (np.isfinite(ends).all() and (np.abs(ends.round()) == ends).all()):
-        return False
-    return len(np.unique(ends)) <= len(values) and _look_like_pairs(*ends)
+def _overlap(a: Column, b: Column) -> float:
+    return float(a.levels.isin(b.levels).sum() / max(len(a.levels), len(b.levels)))
 
 
-def _look_like_pairs(first: NDArray[Any], second: NDArray[Any]) -> bool:
-    """Tell whether entities appear on both sides while a pair seldom comes twice."""
-    pairs = np.c_[first[:10_000], second[:10_000]]
-    return bool(
-        np.isin(second, first).mean() > 0.2 and 2 * len(np.unique(pairs, axis=0)) > len(pairs)
-    )
+def _count_pairs(a: Column, b: Column) -> int:
+    return len(pd.unique(pd.factorize(a.cells)[0] * (len(b.cells) + 1) + pd.factorize(b.cells)[0]))
 
 
-def read_pairs(job: Job, table: Table, columns: Sequence[Column]) -> Reading:
+def _values(columns: list[Column], ends: tuple[Column, Column]) -> list[Column]:
+    """Return the columns of numbers, less those that tell of one entity only, such as its size."""
+    numbers = [c for c in columns if c not in ends and not c.is_text and not c.is_blank]
+    of_both = (c for c in numbers if all(_count_pairs(end, c) > len(end.levels) for end in ends))
+    return numbers if len(numbers) == 1 else list(of_both) or numbers
+
+
+def _choices(table: Table, readings: list[list[Column]], kinds: list[str]) -> Iterator[str]:
+    """Yield the options for each reading; if some hold up as distances or similarities, those."""
+    tried: dict[tuple[bytes, Column], tuple[list[str], tuple[str | None, str]]] = {}
+    # Of columns that name the same entities, such as names and checksums, the shorter is offered.
+    for *ends, value in sorted(readings, key=lambda r: (r[0].is_whole, len(str(r[0].cells[0])))):
+        codes, names = _number_names(table, ends)
+        if (key := (codes.tobytes(), value)) not in tried and len(tried) < _MOST_CANDIDATES:
+            found = options_for_pairs((codes[0], codes[1]), table.numbers(value), len(names))
+            tried[key] = [column.name for column in (*ends, value)], found
+    likely = [(names, found) for names, found in tried.values() if found[0] in kinds]
+    for names, (kind, scale) in likely or tried.values():
+        for each in [kind] if likely else kinds:
+            yield f"columns={names}, kind={each!r}{scale}"
+
+
+def _read(job: Job, table: Table, columns: Sequence[Column], kind: str | None) -> Reading:
     """Read the two names and the value in `columns`."""
     *ends, value = columns
-    (first, second), values = table.read(ends, [value])
-    for column, cells in zip(ends, (first, second), strict=True):
-        if "" in cells:
-            line = table.line_numbers[cells.index("")]
-            raise ValueError(f"line {line} has no name in column {column.name!r}")
-    codes, names = _number_names(first, second)
+    (codes, names), values = _number_names(table, ends), table.numbers(value).astype(float)
     _check_spellings(job, codes, names)
-    strays = np.isnan(values[:, 0]) & (np.bincount(codes.ravel())[codes] == 1).all(axis=0)
+    strays = np.isnan(values) & (np.bincount(codes.ravel())[codes] == 1).all(axis=0)
     if strays.any():
-        raise ValueError(
-            f"line {table.line_numbers[strays.argmax()]} has no value and its names occur nowhere "
-            "else; if it is a title or a note, start it with '# '"
-        )
-    if not job.options.kind and not _look_like_pairs(codes[0], codes[1]):
-        raise ValueError(
-            f"column {ends[1].name!r} holds text, such as {second[0][:40]!r}; --drop it, make it "
-            "the --id-column, or pass --kind distance|similarity if each row is a pair"
-        )
+        fault = "there is no value, and the names occur nowhere else"
+        table.refuse(int(strays.argmax()), value, fault, "start a title or a note with '# '")
     if ends[0].title in names and ends[1].title in names and job.options.header is None:
         raise ValueError(f"the first pair's value, {value.title!r}, is not a number")
-    job.notes.append(
-        f"names in columns {ends[0].name!r} and {ends[1].name!r}, values in {value.name!r}"
-    )
-    job = replace(job, options=replace(job.options, kind=job.options.kind or _stated_kind(value)))
-    return from_pairs(job, (codes[0], codes[1]), values[:, 0], names, "list of pairs")
+    if len(table.columns) >= 12 and _known_tool(table)[0]:  # BLAST lists a pair's best hit first
+        values[pd.DataFrame(codes.T).duplicated()] = np.nan
+    job.notes.append(f"names in {ends[0].name!r} and {ends[1].name!r}, values in {value.name!r}")
+    job.options.kind = kind
+    return from_pairs(job, (codes[0], codes[1]), values, names, "list of pairs")
 
 
-def _number_names(first: list[str], second: list[str]) -> tuple[Ints, list[str]]:
+def _number_names(table: Table, ends: list[Column]) -> tuple[Ints, list[str]]:
     """Number the names by first appearance; an accent is the same however it is stored."""
-    codes, spellings = pd.factorize(np.array([first, second], object).ravel("F"))
+    codes, spellings = pd.factorize(np.array([*map(table.names, ends)], object).ravel("F"))
     composed = np.array([unicodedata.normalize("NFC", name) for name in spellings], object)
     merged = pd.factorize(composed)[0]
     names = spellings[np.unique(merged, return_index=True)[1]].tolist()

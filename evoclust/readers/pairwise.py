@@ -1,6 +1,5 @@
 """Make a relation of values given for pairs, as a square array or as a list."""
 
-import math
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
 from typing import Any
@@ -8,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
-from evoclust.readers.kind import infer_kind
-from evoclust.readers.reading import Job, Reading
+from evoclust.readers.kind import find_kind, likely_kind, spans_magnitudes
+from evoclust.readers.reading import Job, Options, Reading
 from evoclust.relation import Relation
+from evoclust.relation.storage.matrix import condensed_places, condensed_size
 
 _TILE = 512  # a tile and its mirror image stay in the processor's cache
 
@@ -31,38 +31,55 @@ def from_square(job: Job, values: Floats, names: Sequence[str] | None, layout: s
             absent += int(np.triu(np.isnan(upper), 1 + top - left).sum())
     _note_gaps(job, names, size, gap, absent)
 
-    kind, reason = _kind(job, values, values.diagonal())
+    kind = find_kind(job, values, values.diagonal())
     blank = np.flatnonzero(np.isnan(values.diagonal()))
     values[blank, blank] = _own_value(kind, values, values.diagonal())
     if absent:
         values[np.isnan(values)] = np.inf if kind == "distance" else -np.inf
-    return _reading(job, values, names, layout, kind, reason)
+    return _reading(job, values, names, layout, kind)
 
 
 def from_condensed(job: Job, values: Floats) -> Reading:
     """Read a vector as SciPy's `pdist` makes it, without expanding it."""
-    size = math.isqrt(2 * len(values)) + 1
-    if size * (size - 1) != 2 * len(values):
+    try:
+        size = condensed_size(len(values))
+    except ValueError:
         raise ValueError(
             f"{len(values):,} values are not the pairs of any number of entities; "
-            "if they are one feature, pass --kind features"
-        )
-    # The kind shows in the square of a few entities.
-    few = np.unique(np.linspace(0, size - 1, 200).astype(int))
-    low, high = np.minimum.outer(few, few), np.maximum.outer(few, few)
-    square = values[size * low - low * (low + 3) // 2 + high - 1]
+            "if they are one feature, pass kind='features'"
+        ) from None
+    few = np.unique(np.linspace(0, size - 1, 200).astype(int))  # enough to show the kind
+    square = values[condensed_places(size, few[:, None], few)]
     np.fill_diagonal(square, np.nan)
     job.usually_distance = True
-    return _reading(job, values, None, "condensed matrix", *_kind(job, square, square.diagonal()))
+    return _reading(
+        job, values, None, "condensed matrix", find_kind(job, square, square.diagonal())
+    )
 
 
 def from_pairs(
     job: Job, ends: tuple[Ints, Ints], values: Floats, names: Sequence[str] | int, layout: str
 ) -> Reading:
     """Read one value for each pair in `ends`; `names` may be just the number of entities."""
+    size, named = (names, None) if isinstance(names, int) else (len(names), names)
+    graph, diagonal = _graph(job, ends, values, size, named)
+    kind = find_kind(job, graph, diagonal)
+    graph.data[np.isnan(graph.data)] = _own_value(kind, values, diagonal)
+    return _reading(job, graph, named, layout, kind)
+
+
+def options_for_pairs(ends: tuple[Ints, Ints], values: Floats, size: int) -> tuple[str | None, str]:
+    """Return the kind that some values seem to be, and any further option that they would need."""
+    kind, _ = likely_kind(*_graph(Job(Options()), ends, values, size, None))
+    return kind, ", scale='log'" * bool(spans_magnitudes(values))
+
+
+def _graph(
+    job: Job, ends: tuple[Ints, Ints], values: Floats, size: int, named: Sequence[str] | None
+) -> tuple[Any, Floats]:
+    """Return a symmetric CSR matrix and its diagonal, which is NaN where it is not given."""
     from scipy.sparse import csr_array
 
-    size, named = (names, None) if isinstance(names, int) else (len(names), names)
     known = ~np.isnan(values)
     if not known.any():
         raise ValueError("no pair has a value")
@@ -80,10 +97,7 @@ def from_pairs(
     diagonal[rows[~apart]] = values[~apart]
     first, second, values, each = rows[apart], columns[apart], values[apart], np.arange(size)
     places = (np.r_[first, second, each], np.r_[second, first, each])
-    graph = csr_array((np.r_[values, values, diagonal], places), shape=(size, size))
-    kind, reason = _kind(job, graph, diagonal)
-    graph.data[np.isnan(graph.data)] = _own_value(kind, values, diagonal)
-    return _reading(job, graph, named, layout, kind, reason)
+    return csr_array((np.r_[values, values, diagonal], places), shape=(size, size)), diagonal
 
 
 def _own_value(kind: str, cells: Floats, diagonal: Floats) -> float:
@@ -134,22 +148,23 @@ def _note_gaps(
         )
 
 
-def _kind(job: Job, values: Any, diagonal: Floats) -> tuple[str, str]:
-    if job.options.kind:
-        return job.options.kind, ""
-    return infer_kind(values, diagonal, usually_distance=job.usually_distance)
-
-
-def _reading(
-    job: Job, values: Any, names: Sequence[str] | None, layout: str, kind: str, reason: str
-) -> Reading:
-    for option in ("metric", "scale", "missing"):
-        if getattr(job.options, option):
-            raise ValueError(f"--{option} is for feature tables, but this is a {layout}")
-    if reason:
-        job.notes.insert(0, f"taken as {kind}: {reason}")
+def _reading(job: Job, values: Any, names: Sequence[str] | None, layout: str, kind: str) -> Reading:
+    options, cells = job.options, values if isinstance(values, np.ndarray) else values.data
+    for name in ("metric", "scale", "missing"):
+        if (value := getattr(options, name)) not in (None, "log", "none"):
+            raise ValueError(f"{name}={value!r} is for feature tables, but this is a {layout}")
     if kind == "similarity":  # infinity, such as -log(0), is as alike as any pair gets
-        cells = values if isinstance(values, np.ndarray) else values.data
         cells[cells == np.inf] = cells.max(initial=0, where=cells < np.inf)
+    if options.scale == "log":
+        if ((cells < 0) & (cells > -np.inf)).any():
+            raise ValueError("scale='log' needs values of 0 or more")
+        least, is_given = cells.min(initial=np.inf, where=cells > 0), cells > 0
+        cells[is_given] = np.log10(cells[is_given]) - np.log10(least) + 1
+        job.notes.append("took the values' logarithms, with 0 one order below the smallest")
+    elif kind == "distance" and not options.scale and spans_magnitudes(cells):
+        raise ValueError(
+            "the values span dozens of orders of magnitude, as E-values do, so all but the "
+            "largest would count as 0; pass scale='log'"
+        )
     relation = Relation(values, "precomputed" if kind == "distance" else kind, names=names)
     return Reading(relation, kind, layout, tuple(job.notes))

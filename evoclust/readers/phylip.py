@@ -5,11 +5,15 @@ import re
 import numpy as np
 
 from evoclust._support.arrays import Floats
-from evoclust.readers.cells import MISSING, is_integer, is_number
+from evoclust.readers.cells import MISSING, is_integer, is_number, require_distinct
+from evoclust.readers.matrix import is_diagonal
+from evoclust.readers.pairwise import from_square
+from evoclust.readers.reading import Job, Reading
 from evoclust.relation import require_memory
 
-# A name ends at the first blank (relaxed PHYLIP), at a tab (Mash) or after ten characters (strict).
-_NAME_AND_VALUES = [re.compile(rf"({name})(.*)") for name in (r"\s*\S+", r"[^\t]*", r".{0,10}")]
+# A name ends at the first blank (relaxed PHYLIP), at a tab (Mash), after ten characters (strict)
+# or after a number of its own.
+_NAMES = (r"\s*\S+", r"[^\t]*", r".{0,10}", r"\s*\S+\s*\S*")
 
 
 def is_phylip(lines: list[str]) -> bool:
@@ -17,11 +21,21 @@ def is_phylip(lines: list[str]) -> bool:
     start = [line.strip() for line in lines[:6] if line.strip()]
     if len(start) < 2 or not is_integer(start[0]):
         return False
+    if [len(line.split()) for line in start[1:3]] == [2, 3] and is_number(start[1].split()[0]):
+        return int(start[0]) + 1 == sum(map(bool, map(str.strip, lines)))  # or a bare triangle
     return any(len(line.split()) > 1 for line in start)
 
 
-def parse_phylip(lines: list[str]) -> tuple[list[str], Floats]:
-    """Return the names and the square of values, with NaN outside a triangle."""
+def read_phylip(job: Job, lines: list[str]) -> Reading:
+    """Read a square or a triangle; PHYLIP's programs write -1 for a pair without a distance."""
+    names, values = _names_and_values(lines)
+    require_distinct(names, "entities")
+    if job.options.kind != "similarity" and (values[values < 0] == -1).all():
+        values[values < 0] = np.nan
+    return from_square(job, values, names, "PHYLIP matrix")
+
+
+def _names_and_values(lines: list[str]) -> tuple[list[str], Floats]:
     (_, count), *body = ((at, line.rstrip()) for at, line in enumerate(lines, 1) if line.strip())
     size = int(count)
     if not 0 < size <= len(body) or size * (size - 1) > sum(len(line) for _, line in body):
@@ -32,10 +46,15 @@ def parse_phylip(lines: list[str]) -> tuple[list[str], Floats]:
     # The columns that each row spans: a square, then either triangle without and with a diagonal.
     spans = [(first, last), (first, row), (first, row + 1), (row + 1, last), (row, last)]
     faults = []
-    for pattern in _NAME_AND_VALUES:
+    for name in _NAMES:
         for starts, stops in spans:
             try:
-                return _parse(body, list(map(slice, starts, stops)), pattern)
+                parts = list(map(slice, starts, stops))
+                names, values = _parse(body, parts, re.compile(rf"({name})(.*)"))
+                is_full = starts is first and stops is last
+                if is_full or np.isnan(values[0, 0]) or is_diagonal(values):
+                    return names, values
+                faults.append((body[-1][0], "the triangle's diagonal is neither 0 nor highest"))
             except _Misfit as fault:
                 faults.append(fault.args)
     line, reason = max(faults, key=lambda found: found[0])  # the reading that got furthest

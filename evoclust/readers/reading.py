@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
-if TYPE_CHECKING:
-    from evoclust.relation import Relation
+from evoclust.preparation import Preparation
+from evoclust.relation import Relation
 
-CHOICES = {
+_CHOICES = {
     "kind": ("distance", "similarity", "features"),
-    "scale": ("standard", "minmax"),
+    "scale": ("standard", "minmax", "log", "none"),
     "missing": ("drop", "median"),
     "decimal": (".", ","),
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Options:
     """The keywords of `read`, which describes them."""
 
@@ -23,9 +23,11 @@ class Options:
     metric: str | None = None
     id_column: str | None = None
     columns: Sequence[str] = ()
+    describe: Sequence[str] = ()
     drop: Sequence[str] = ()
     scale: str | None = None
     missing: str | None = None
+    preparation: Preparation | None = None
     header: bool | None = None
     separator: str | None = None
     decimal: str | None = None
@@ -33,15 +35,20 @@ class Options:
     encoding: str | None = None
 
     def __post_init__(self) -> None:
-        for name, choices in CHOICES.items():
-            if getattr(self, name) not in (None, *choices):
-                raise ValueError(f"--{name} must be one of {choices}, not {getattr(self, name)!r}")
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise ValueError(f"{name}={value!r} is not one of {choices}")
         if self.metric in ("precomputed", "similarity"):
-            raise ValueError("--metric is for features; use --kind distance or --kind similarity")
+            raise ValueError("a metric is for features; pass kind='distance' or kind='similarity'")
         if self.separator is not None and len(self.separator) != 1:
-            raise ValueError(f"--separator must be one character, not {self.separator!r}")
-        if isinstance(self.columns, str) or isinstance(self.drop, str):
-            raise ValueError("columns and drop must be lists of names, not strings")
+            raise ValueError(f"separator={self.separator!r} is not one character")
+        if any(isinstance(names, str) for names in (self.columns, self.describe, self.drop)):
+            raise ValueError("columns, describe and drop must be lists of names, not strings")
+        if self.preparation:
+            self.kind, self.columns = "features", self.preparation.columns
+            self.header = (
+                self.preparation.has_titles or None if self.header is None else self.header
+            )
 
     @property
     def pairwise(self) -> bool:
@@ -68,18 +75,31 @@ class Reading:
         layout: How the file was arranged, in a few words.
         notes: Everything that was inferred, combined or left out.
         unit: Multiplies the relation's distances to give kilometres for places; otherwise 1.
+        table: For dense features, a DataFrame with a row per entity, in the file's own units and
+            with nothing filled in. It has the describing columns too, but not the names.
+        preparation: For dense features, how `table` became the relation's features.
+        unplaced: The name of each row that is no entity, for want of any value, by its place.
     """
 
-    relation: "Relation"
+    relation: Relation
     kind: str
     layout: str
     notes: tuple[str, ...]
     unit: float = 1.0
+    table: Any = None
+    preparation: Preparation | None = None
+    unplaced: dict[int, str] = field(default_factory=dict)
 
     @property
     def ids(self) -> Sequence[str]:
         """The entities' names, or their row numbers from 0 if they have none."""
         return self.relation.names or [str(row) for row in range(len(self.relation))]
+
+    def by_row(self, values: Sequence[Any], fill: Any = None) -> list[Any]:
+        """Return the entities' `values` with `fill`, or else its name, for each unplaced row."""
+        given, rows = iter(values), range(len(values) + len(self.unplaced))
+        fills = self.unplaced if fill is None else dict.fromkeys(self.unplaced, fill)
+        return [fills[row] if row in fills else next(given) for row in rows]
 
     def __str__(self) -> str:
         content = {"distance": "distances", "similarity": "similarities"}.get(self.kind, self.kind)

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import xxhash
-from numpy.typing import NDArray
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.memory import require_memory
@@ -29,9 +28,10 @@ class Relation:
     Threads may share a relation, and it pickles without its caches.
 
     Args:
-        data: Features with one row per entity, or a square, condensed or sparse matrix.
+        data: Features with one row per entity, dense or sparse; a square, condensed or sparse
+            matrix; or, with a function as the metric, a list of any objects.
         metric: "precomputed" for distances, "similarity" for similarities, and for features the
-            name of a SciPy or scikit-learn metric or a function of two rows.
+            name of a SciPy or scikit-learn metric or a function of two entities.
         names: The entities' names. By default, a DataFrame's index.
 
     Raises:
@@ -50,7 +50,7 @@ class Relation:
 
     @cached_property
     def _index(self) -> Index:
-        return Index(for_reading(self._store, self.metric, self.names))
+        return Index(for_reading(self._store, self.names))
 
     @cached_property
     def _everyone(self) -> Ints:
@@ -68,9 +68,10 @@ class Relation:
         return f"<Relation of {len(self):,} entities, metric={self.metric!r}>"
 
     @property
-    def features(self) -> NDArray[Any] | None:
-        """The read-only feature table, or None for a matrix or a graph."""
-        return None if self._store.features is None else read_only(self._store.features)
+    def features(self) -> Any:
+        """The read-only feature table, a `csr_array` if it is kept sparse, or else None."""
+        features = self._store.features
+        return read_only(features) if isinstance(features, np.ndarray) else features
 
     @property
     def is_similarity(self) -> bool:

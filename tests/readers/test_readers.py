@@ -23,16 +23,6 @@ TABLE = "id,x,y\na,1.5,20\nb,2.5,10\nc,-4,30\nd,0.5,25\n"
 FEATURES = [[1.5, 20], [2.5, 10], [-4, 30], [0.5, 25]]
 
 
-@pytest.fixture
-def load(tmp_path):
-    def load(content, name="data.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read(path, **options)
-
-    return load
-
-
 def distances(reading, names=None):
     order = [list(reading.ids).index(name) for name in names or reading.ids]
     return reading.relation.block(np.array(order), np.array(order))
@@ -157,7 +147,7 @@ def test_what_surrounds_a_table_is_skipped(load, text, form):
 def test_skipped_lines_are_quoted_and_a_repeated_header_is_not_data(load):
     reading = load(TABLE + "id,x,y\ne,7,7\nSource: us\n")
     assert reading.ids == ("a", "b", "c", "d", "e")
-    assert "skipped 1 line(s) beside the data: 'Source: us'" in reading.notes
+    assert "skipped 2 line(s) by the data: 'id,x,y', 'Source: us'" in reading.notes
 
 
 @pytest.mark.parametrize("last", ["Max", "SD", "#7", "(none)", "Chr 1: a"])
@@ -185,7 +175,7 @@ def test_thousands_are_read_once_the_decimal_mark_is_certain(load, cells, decima
 @pytest.mark.parametrize("title", ["subject", "Sample No.", "code", "customerid"])
 def test_a_column_of_codes_is_not_taken_for_a_feature(load, title):
     text = f"{title},x,y\n4388,1.5,20\n1207,2.5,10\n9051,-4,30\n3310,0.5,25\n"
-    with pytest.raises(ValueError, match="--id-column"):
+    with pytest.raises(ValueError, match="id_column="):
         load(text)
     assert load(text, id_column=title).relation.features.tolist() == FEATURES
 
@@ -254,7 +244,7 @@ def test_infinite_similarity_is_closest_and_a_zero_distance_is_a_pair(load):
 
 def test_numbered_pairs_need_a_kind(load):
     text = pair_list(pd.DataFrame(D))
-    with pytest.raises(ValueError, match="--kind"):
+    with pytest.raises(ValueError, match="kind='distance' or kind='features'"):
         load(text)
     np.testing.assert_allclose(distances(load(text, kind="distance")), D)
     assert load(text, kind="features").relation.features.shape == (144, 3)
@@ -262,12 +252,11 @@ def test_numbered_pairs_need_a_kind(load):
 
 SIMILAR = (1 - MATRIX).where(~(LOWER & UPPER))
 REFUSED = {
-    "--kind distance|similarity|features": SIMILAR.to_csv(),
+    "pass kind='similarity'": SIMILAR.to_csv(),
     "alike entities have large values": SIMILAR.fillna(0).to_csv(),
     "the diagonal is neither": (MATRIX + 0.05).to_csv(),
     "square but not symmetric": "id,a,b,c\np,9,2,3\nq,4,5,1\nr,7,8,9\n",
     "longer than the header": "x,y\n1,5,2,5\n3,5,4,1\n7,1,1,2\n",
-    "column 'b' holds text": "a,b,age\n" + "yes,no,3\nno,no,4\nyes,yes,9\nno,yes,1\n" * 3,
     "no diagonal to tell by": "a b 0.5\nb c 0.7\n",
     "no row for the column 'Lurvo'": MATRIX[:-1].to_csv(),
     "no column for the row 'Other'": MATRIX.rename(index={"Dorna": "Other"}).to_csv(),
@@ -275,25 +264,25 @@ REFUSED = {
     "2 rows have the name 'Avrel'": MATRIX.rename(index={"Dorna": "Avrel"}).to_csv(),
     "'AVREL' and 'Avrel' are nearly": pair_list(MATRIX).replace("Avrel", "AVREL", 1),
     "first pair's value": pair_list(MATRIX).replace("0.0", "#DIV/0!", 1),
-    "line 3, column 'y': the value is missing": TABLE.replace("10", ""),
+    "line 3 has 2 cells where others have 3": TABLE.replace("2.5,", ""),
+    "line 3, column 'y': the value is infinite": TABLE.replace("10", "inf"),
     "line 4, column 'x': 'oops' is not a number": TABLE.replace("-4", "oops"),
     "'(4)' is not a number": "(4),1.5\n(5),2.5\n(6),3.5\n",
     "line 3, column 'y': this number and the first have different": TABLE.replace("10", "10%"),
-    "needs --decimal . if ',' marks thousands": TABLE.replace("10", '"1,000"'),
-    "line 1 has no value and its names occur nowhere else": "Strains, 2024\n" + pair_list(MATRIX),
-    "line 6, column 'x': the value is missing": TABLE + "Ann Lee,,\n",
-    "--encoding utf-16": TABLE.replace(",", "\t").encode("utf-16"),
-    "line 42 has 4 cells": TABLE + "e,1,2\n" * 36 + "f,g,1,2\nh,1,2\n",
+    "needs decimal='.' if ',' marks thousands": TABLE.replace("10", '"1,000"'),
+    "line 1, column '3': there is no value, and the names occur nowhere else": "Strains, 2024\n"
+    + pair_list(MATRIX),
+    "encoding='utf-16-le'": TABLE.replace(",", "\t").encode("utf-16-le"),
+    "the line starting 'f,g,1,2' has more cells": TABLE + "e,1,2\n" * 36 + "f,g,1,2\nh,1,2\n",
     "never closed": TABLE + '"e,1,2\n',
-    "column 'kind' holds text": TABLE.replace("\n", ",p\n").replace("y,p", "y,kind"),
-    "column 'label' seems to name or label": TABLE.replace("y", "label"),
+    "column 'label' seems to name, label or date": TABLE.replace("y", "label"),
     "decimals or thousands": 'id,x\na,"1,200"\nb,"3,400"\n',
-    "--header or --no-header": "land,2019,2020,2021\na,5,9,7\nb,3,1,2\n",
+    "header=True or header=False": "land,2019,2020,2021\na,5,9,7\nb,3,1,2\n",
     "'Dorna' has 11 values where 12 are due": (FORMATS / "phylip_square.phy")
     .read_text()
     .replace("Dorna      0.011000", "Dorna"),
     "announces 900000000 entities": "900000000\na 0 1\nb 1 0\n",
-    "--encoding cp1252": TABLE.replace("a", "é").encode("cp1252"),
+    "encoding='cp1252'": TABLE.replace("a", "é").encode("cp1252"),
     "damaged or cut short": gzip.compress(TABLE.encode())[:-12],
     "the file is damaged": saved(np.save, D)[:-8],
     "holds no data": "\n\n",
@@ -326,7 +315,7 @@ def test_choosing_columns(load):
         reading = load(text, id_column="code", **options)
         assert reading.ids == ("70", "31", "55", "12")
         assert reading.relation.features.tolist() == FEATURES
-    with pytest.raises(ValueError, match="no column 'z'; the columns are 'x', 'code'"):
+    with pytest.raises(ValueError, match="no column 'z'; choose from 'x', 'code'"):
         load(text, columns=["z"])
 
 
@@ -341,7 +330,8 @@ def test_whole_numbers_and_truth_values_are_features(load):
     colours = np.random.default_rng(0).integers(0, 256, (500, 3))
     for values in colours, colours > 99:
         reading = load(pd.DataFrame(values, columns=["r", "g", "b"]).to_csv(index=False))
-        np.testing.assert_array_equal(reading.relation.features, values)
+        np.testing.assert_array_equal(reading.table, values)
+        assert reading.preparation.columns == ["r", "g", "b"]
 
 
 @pytest.mark.parametrize("header", [False, True, [31, 7, 12, 90, 4, 55]])
@@ -359,7 +349,7 @@ def test_missing_values_and_scaling(load):
     np.testing.assert_allclose([standard.mean(0), standard.std(0)], [[0, 0], [1, 1]], atol=1e-12)
     assert load(TABLE, scale="minmax").relation.features[:, 1].tolist() == [0.5, 0, 1, 0.75]
     assert distances(load(TABLE, metric="manhattan"))[0, 1] == 11
-    with pytest.raises(ValueError, match="--scale is for feature tables"):
+    with pytest.raises(ValueError, match="scale='standard' is for feature tables"):
         load(MATRIX.to_csv(), scale="standard")
 
 
@@ -370,7 +360,7 @@ def test_places_are_measured_in_kilometres(load):
         load("a,b\n151,-33.9\n2.4,48.9\n0.5,3\n", metric="haversine")
 
 
-def test_the_sheet_with_numbers_is_read_unless_another_is_named(load):
+def test_one_of_several_sheets_with_tables_must_be_named(load):
     book = openpyxl.Workbook()
     book.active.append(["Notes of", 2024])
     for title, factor in ("first", 1), ("second", 2):
@@ -379,8 +369,10 @@ def test_the_sheet_with_numbers_is_read_unless_another_is_named(load):
         for name, (x, y) in zip(["001", "NA", 3, "d"], FEATURES, strict=True):
             sheet.append([None, name, x * factor, y])
     content = saved(lambda file, book: book.save(file), book)
-    assert load(content).ids == ("001", "NA", "3", "d")
-    assert load(content).relation.features.tolist() == FEATURES
+    with pytest.raises(ValueError, match="pass sheet='first' or sheet='second'"):
+        load(content)
+    assert load(content, sheet="first").ids == ("001", "NA", "3", "d")
+    assert load(content, sheet="first").relation.features.tolist() == FEATURES
     assert load(content, sheet="second").relation.features[0, 0] == 3
 
 
@@ -425,7 +417,7 @@ def test_random_files_are_read_exactly_or_refused(load, seed):
     try:
         reading = load(text)
     except ValueError as error:
-        assert "--" in str(error), text  # noqa: PT017  # a question, with the option that answers it
+        assert "=" in str(error), text  # noqa: PT017  # a question, with the option that answers it
     else:
         assert sorted(reading.ids) == sorted(names), text
         np.testing.assert_allclose(distances(reading, names), matrix, atol=1e-6, err_msg=text)

@@ -100,7 +100,7 @@ def test_haversine_and_yes_no_metrics(monkeypatch):
     np.testing.assert_allclose(Relation(places, "haversine").neighbours(5).distances, expected)
     counts = np.array([[3, 0, 1], [1, 2, 0], [5, 0, 9]])
     np.testing.assert_allclose(
-        whole(Relation(counts, "dice")), cdist(counts > 0, counts > 0, "dice")
+        whole(Relation(counts > 0, "dice")), cdist(counts > 0, counts > 0, "dice")
     )
 
 

@@ -12,6 +12,7 @@ from evoclust.relation import Relation
 def by_rising_core(space: Space, members: Ints, exponent: float) -> tuple[Ints, Floats]:
     """Return the members and their core distances; equal cores go by coordinates or landmarks."""
     features = space.relation.features
+    features = features if isinstance(features, np.ndarray) else None
     if features is not None:
         members = members[_by_coordinates(features.take(members, 0))]
     cores = core_distances(space, members, exponent)

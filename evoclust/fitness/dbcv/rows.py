@@ -124,5 +124,5 @@ def _points(relation: Relation) -> Floats:
 
 def space_of(relation: Relation) -> Space:
     """Return the fastest way to the relation's distances."""
-    euclidean = relation.metric in ("euclidean", "l2")
+    euclidean = relation.metric in ("euclidean", "l2") and isinstance(relation.features, np.ndarray)
     return EuclideanSpace(relation) if euclidean else Space(relation)

@@ -16,6 +16,7 @@ from evoclust.relation.storage.inputs import (
     columns_in_order,
     is_sparse,
     row_names,
+    without_absent_cells,
 )
 from evoclust.relation.storage.repeats import ROUNDING, equal_in_matrix
 from evoclust.relation.storage.store import Screen, Selection, Store
@@ -42,7 +43,8 @@ class Given(Store):
     def admit(self, new: Any) -> Any:
         """Check a dense or sparse new-by-old matrix."""
         names, old_names = row_names(new), self.rules.names
-        new = as_csr(new) if is_sparse(new) else as_numbers(columns_in_order(new, old_names))
+        new = without_absent_cells(columns_in_order(new, old_names))
+        new = as_csr(new) if is_sparse(new) else as_numbers(new)
         if new.ndim != 2 or new.shape[1] != self.size:
             raise ValueError(
                 f"Expected one row per new entity, with its {self.rules.kind} to each of the "

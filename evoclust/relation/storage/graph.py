@@ -18,7 +18,7 @@ from evoclust.relation.storage.inputs import Names, as_csr
 from evoclust.relation.storage.repeats import ROUNDING, equal_in_graph
 from evoclust.relation.storage.store import ExitSearch, Selection
 
-_BYTES_PER_EDGE = 120
+_BYTES_PER_EDGE, _BYTES_PER_ENTITY = 120, 100
 
 
 class Graph(Given):
@@ -28,7 +28,9 @@ class Graph(Given):
         from scipy.sparse import csr_array
 
         require_memory(
-            _BYTES_PER_EDGE * matrix.nnz, f"a graph of {matrix.nnz:,} edges", "Keep fewer edges."
+            _BYTES_PER_EDGE * matrix.nnz + _BYTES_PER_ENTITY * matrix.shape[0],
+            f"a graph of {matrix.shape[0]:,} entities and {matrix.nnz:,} edges",
+            "Keep fewer of them.",
         )
         matrix = as_csr(matrix)
         self.size = matrix.shape[0]

@@ -88,10 +88,29 @@ def as_numbers(data: Any) -> NDArray[Any]:
 
 def as_csr(matrix: Any) -> Any:
     """Return a CSR copy of a sparse matrix, with its stored zeros and without repeated cells."""
-    copy = sys.modules["scipy.sparse"].csr_array(matrix, copy=True)
+    from scipy.sparse import csr_array
+
+    copy = csr_array(matrix, copy=True)
     copy.sum_duplicates()
     as_numbers(copy.data)
     return copy
+
+
+def without_absent_cells(data: Any, *, only_zeros: bool = False) -> Any:
+    """Return a DataFrame of sparse columns as a sparse matrix, and anything else as it is.
+
+    The cells left out must be 0 or, unless `only_zeros` is set, NaN or infinite.
+    """
+    fills = [getattr(kind, "fill_value", 1) for kind in data.dtypes] if is_frame(data) else []
+    if not fills or any(fill != 0 and (only_zeros or np.isfinite(fill)) for fill in fills):
+        return data
+    from scipy.sparse import csc_array
+
+    columns = [cells.array for _, cells in data.items()]
+    rows = [column.sp_index.to_int_index().indices for column in columns]
+    starts = np.cumsum([0, *map(len, rows)])
+    values = np.concatenate([column.sp_values for column in columns])
+    return csc_array((values, np.concatenate(rows), starts), data.shape)
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

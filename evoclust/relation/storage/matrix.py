@@ -86,17 +86,15 @@ class Condensed(Given):
         self.size = condensed_size(len(cells))
         self.rules = CellRules(is_similarity, sample_of(cells), names)
         self._cells = cells
-        rows = np.arange(self.size)
-        # Cell (i, j) with i < j lies at offsets[i] + j.
-        self._offsets = rows * (2 * self.size - rows - 3) // 2 - 1
         starts = range(0, len(cells), BLOCK_CELLS)
         self.rules.settle(map_threads(self._check_stretch, starts, len(cells)), np.empty(0))
 
     def _check_stretch(self, start: int) -> Extent:
         def locate(place: int) -> tuple[int, int]:
-            row_ends = self._offsets + self.size
-            row = int(np.searchsorted(row_ends, start + place, side="right"))
-            return row, int(start + place - self._offsets[row])
+            rows = np.arange(self.size - 1)
+            firsts = condensed_places(self.size, rows, rows + 1)
+            row = int(np.searchsorted(firsts, start + place, side="right")) - 1
+            return row, int(row + 1 + start + place - firsts[row])
 
         stretch = self._cells[start : start + BLOCK_CELLS]
         return self.rules.check(stretch, stretch, locate)
@@ -107,13 +105,17 @@ class Condensed(Given):
 
     def pairs(self, i: Ints, j: Ints) -> Floats:
         """Look each cell up on whichever side of the diagonal it is stored."""
-        places = self._offsets[i] + j
-        np.add(self._offsets[j], i, out=places, where=j < i)
-        return self.rules.distances(self._cells[places])
+        return self.rules.distances(self._cells[condensed_places(self.size, i, j)])
 
     def contents(self) -> Iterable[NDArray[Any]]:
         """Return the cells."""
         return [self._cells]
+
+
+def condensed_places(size: int, i: Ints, j: Ints) -> Ints:
+    """Return where a condensed matrix has each pair; for `i == j`, some valid place."""
+    before_i, before_j = (row * (2 * size - row - 3) // 2 - 1 for row in (i, j))
+    return np.asarray(np.where(i < j, before_i + j, before_j + i))
 
 
 def condensed_size(length: int) -> int:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.kernels import kernel, map_threads
+from evoclust._support.progress import progress
 from evoclust.relation.search.neighbours import NOBODY, Measure, Neighbours, no_neighbours, smallest
 
 Metric: TypeAlias = str | Callable[..., float]
@@ -44,8 +45,9 @@ class Store(ABC):
     """
 
     size: int
-    features: NDArray[Any] | None = None
+    features: Any = None
     edges: Any = None
+    is_threaded = True
 
     @abstractmethod
     def block(self, rows: Ints, columns: Selection) -> Floats:
@@ -96,7 +98,9 @@ class Store(ABC):
 
     def map_chunks(self, function: Callable[[Ints], Value], rows: Ints, width: int) -> list[Value]:
         """Apply `function` on threads to chunks of `rows`, each row filling `width` cells."""
-        return map_threads(function, chunks(rows, width), len(rows) * width)
+        parts = chunks(rows, width)
+        with progress("measuring distances", len(parts)) as counted:
+            return map_threads(counted(function), parts, len(rows) * width * self.is_threaded)
 
     def to_others(self, rows: Ints) -> Floats:
         """Return the distances from `rows` to everyone, with each entity far from itself."""

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterable
 from copy import copy
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -24,14 +23,12 @@ from evoclust.relation.storage.inputs import (
     row_names,
 )
 from evoclust.relation.storage.repeats import equal_rows
-from evoclust.relation.storage.store import ALL, Metric, Screen, Selection, Store, Value, chunks
+from evoclust.relation.storage.store import ALL, Screen, Selection, Store
 
-# Beyond this, squares overflow.
-_LARGEST_FEATURE = 1e150
-_YES_NO_METRICS = (
-    *("dice", "jaccard", "kulczynski1", "rogerstanimoto", "russellrao"),
-    *("sokalmichener", "sokalsneath", "yule"),
-)
+LARGEST_FEATURE = 1e150
+"""Beyond this, squares overflow."""
+
+_YES_NO_METRICS = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 OTHER_METRICS = (
     *("braycurtis", "canberra", "hamming", "jensenshannon", "matching", "nan_euclidean"),
     *_YES_NO_METRICS,
@@ -41,20 +38,20 @@ OTHER_METRICS = (
 class Table(Store):
     """A store of features. New entities come as features too."""
 
-    features: NDArray[Any]
+    features: Any
 
-    def __init__(self, data: Any, metric: Metric, names: Names) -> None:
+    def __init__(self, data: Any, metric: str, names: Names) -> None:
         self.metric, self.names = metric, names
         self.column_names = names_on(data.columns) if is_frame(data) else None
         self.features = self._checked(data, names)
-        self.size = len(self.features)
+        self.size = self.features.shape[0]
 
-    def _checked(self, data: Any, names: Names) -> NDArray[Any]:
+    def _checked(self, data: Any, names: Names) -> Any:
         if is_sparse(data):
             require_memory(
                 np.prod(data.shape, dtype=float) * data.dtype.itemsize,
                 "a dense copy of the sparse features",
-                "Reduce them with TruncatedSVD, or pass a neighbour graph as 'precomputed'.",
+                "They stay sparse with metric='cosine' or metric='euclidean'.",
             )
             data = data.toarray()
         features = as_numbers(data)
@@ -65,14 +62,12 @@ class Table(Store):
                 "distance matrix, pass metric='precomputed'."
             )
         extremes = float(features.min(initial=0)), float(features.max(initial=0))
-        if not all(abs(extreme) < _LARGEST_FEATURE for extreme in extremes):
+        if not all(abs(end) < LARGEST_FEATURE for end in extremes):
             self._refuse_bad_cells(features, names)
         return features
 
     def _refuse_bad_cells(self, features: NDArray[Any], names: Names) -> None:
-        if callable(self.metric):  # which may know what NaN and inf mean
-            return
-        is_bad = np.abs(features) >= np.float64(_LARGEST_FEATURE)
+        is_bad = np.abs(features) >= np.float64(LARGEST_FEATURE)
         if self.metric != "nan_euclidean":
             is_bad |= np.isnan(features)
         if is_bad.any():
@@ -109,42 +104,55 @@ class Table(Store):
 
     def warn_if_distances(self) -> None:
         """Warn if the table looks like a distance matrix whose metric was forgotten."""
-        corner = self.features[:100, :100]
-        if (
-            self.features.shape == (self.size, self.size)
+        side = min(100, *self.features.shape)
+        corner = self.features[:side, :side]
+        names, titles = set(self.names or ()), self.column_names or ()
+        if (len(titles) > 2 and not titles[0].isdigit() and names.issuperset(titles)) or (
+            (side > 3 or self.features.shape == (side, side))
             and corner.min() >= 0
-            and np.abs(self.features.diagonal()).max() < 1e-6 * corner.max()
+            and np.abs(corner.diagonal()).max() < 1e-6 * corner.max()
             and np.allclose(corner, corner.T)
+            and (self.size == self.features.shape[1] or (corner > 0).mean() > 0.5)
         ):
             warnings.warn(
-                "The data is square and symmetric with a zero diagonal, but is being read as "
-                "features. If it holds distances, pass metric='precomputed'.",
+                "The data looks like distances between entities, but is being read as features. "
+                "For distances, pass a square matrix with metric='precomputed'.",
                 stacklevel=4,
             )
 
 
 class AnyMetric(Table):
-    """Features under one of SciPy's or scikit-learn's metrics, or under a callable."""
+    """Features under one of SciPy's or scikit-learn's metrics that is no norm."""
 
-    def __init__(self, data: Any, metric: Metric, names: Names) -> None:
+    def __init__(self, data: Any, metric: str, names: Names) -> None:
         super().__init__(data, metric, names)
-        # A trial refuses a faulty metric now, and not in the middle of a search.
-        rows = np.unique(np.linspace(0, self.size - 1, 16).astype(int))
-        self._trial = trial = self.block(rows, rows)
-        slack = 1e-4 * trial.max(initial=0, where=trial < np.inf)
-        if not (agrees := np.isclose(trial, trial.T, rtol=0, atol=slack)).all():
-            i, j = divmod(int(agrees.argmin()), len(rows))
+        self.block(trial_rows(self.size), trial_rows(self.size))
+
+    def _checked(self, data: Any, names: Names) -> NDArray[Any]:
+        features: NDArray[Any] = super()._checked(data, names)
+        if self.metric in _YES_NO_METRICS and (is_bad := (features != 0) & (features != 1)).any():
+            i, j = divmod(int(is_bad.argmax()), features.shape[1])
             raise ValueError(
-                f"The metric is not symmetric: it gives {trial[i, j]:g} for rows "
-                f"{label(rows[i], names)} and {label(rows[j], names)}, but {trial[j, i]:g} the "
-                "other way round. Average the two directions."
+                f"The {self.metric} metric takes only 0 and 1, but "
+                f"{cell(i, j, names, self.column_names)} holds {features[i, j]:g}. For counts pass "
+                "metric='braycurtis', or turn them into presence and absence."
             )
+        if (
+            self.metric == "jensenshannon"
+            and (is_bad := (features < 0).any(axis=1) | ~features.any(axis=1)).any()
+        ):
+            raise ValueError(
+                f"The jensenshannon distance is undefined (NaN) for row "
+                f"{label(int(is_bad.argmax()), names)}, which has a negative value or only zeros. "
+                "Drop that row, or choose another metric."
+            )
+        return features
 
     def block(self, rows: Ints, columns: Selection) -> Floats:
         """Measure the distances, and refuse NaN and negative ones."""
         block, others = self._measure(self.features[rows], columns), np.arange(self.size)[columns]
         block[rows[:, None] == others] = 0
-        return self._valid(block, [f"row {label(row, self.names)}" for row in rows], others)
+        return as_distances(block, lambda i, j: two_rows(rows[i], others[j], self.names))
 
     def pairs(self, i: Ints, j: Ints) -> Floats:
         """Measure each entity against all its partners at once."""
@@ -154,23 +162,22 @@ class AnyMetric(Table):
         return found
 
     def first_equal(self) -> Ints:
-        """Compare the features as the metric sees them."""
-        dtype = bool if self.metric in _YES_NO_METRICS else float
-        return equal_rows(lambda rows: self.features[rows].astype(dtype).astype(float), self.size)
+        """Compare the features, or the shares where only those count."""
+
+        def rows_of(rows: Ints) -> Floats:
+            part: Floats = self.features[rows].astype(float)
+            return part / part.sum(1, keepdims=True) if self.metric == "jensenshannon" else part
+
+        return equal_rows(rows_of, self.size)
 
     def screen_new(self, new: Any) -> Screen:
         """Measure the distances from new features."""
-        return self._valid(self._measure(new, ALL), ["a new row"] * len(new), self.sweep()), None
-
-    def map_chunks(self, function: Callable[[Ints], Value], rows: Ints, width: int) -> list[Value]:
-        """Keep a user's function on one thread, where it is safe and no slower."""
-        if callable(self.metric):
-            return [function(some) for some in chunks(rows, width)]
-        return super().map_chunks(function, rows, width)
+        block = self._measure(new, ALL)
+        return as_distances(block, lambda _, j: two_rows(None, j, self.names)), None
 
     def contents(self) -> Iterable[NDArray[Any]]:
-        """Return the features, and the trial's distances, which tell callables apart."""
-        return self.features, self._trial
+        """Return the features and a few distances."""
+        return self.features, self.block(trial_rows(self.size), trial_rows(self.size))
 
     def _measure(self, features: NDArray[Any], columns: Selection) -> Floats:
         from scipy.spatial.distance import cdist
@@ -183,16 +190,27 @@ class AnyMetric(Table):
             from sklearn.metrics.pairwise import nan_euclidean_distances
 
             return np.ascontiguousarray(nan_euclidean_distances(left, right))
-        # SciPy would know its own functions by name, and refit their parameters to each block.
-        metric = partial(self.metric) if callable(self.metric) else self.metric
-        return np.asarray(cdist(left, right, metric))
+        block = np.asarray(cdist(left, right, self.metric))
+        # For proportional rows, SciPy takes the root of a sum that may have rounded below 0.
+        return np.nan_to_num(block, copy=False) if self.metric == "jensenshannon" else block
 
-    def _valid(self, block: Floats, rows: list[str], columns: Ints) -> Floats:
-        if not block.min(initial=0) >= -1e-7:
-            i, j = divmod(int(block.argmin()), len(columns))
-            raise ValueError(
-                f"The metric gives {block[i, j]:g} between {rows[i]} and row "
-                f"{label(columns[j], self.names)}, but a distance is a number of 0 or more. "
-                "Drop or correct these rows, or choose another metric."
-            )
-        return np.maximum(block, 0, out=block)
+
+def trial_rows(size: int) -> Ints:
+    """Return a few entities, on which a faulty metric fails now and not in mid-search."""
+    return np.unique(np.linspace(0, size - 1, 16).astype(int))
+
+
+def two_rows(i: Any, j: Any, names: Names) -> str:
+    """Name two entities in an error, of which the first may be new."""
+    return f"{'a new row' if i is None else f'row {label(i, names)}'} and row {label(j, names)}"
+
+
+def as_distances(values: Floats, name: Callable[..., str]) -> Floats:
+    """Refuse what a metric gave if it is NaN or negative; `name` describes an index."""
+    if not values.min(initial=0) >= -1e-7:
+        at = np.unravel_index(values.argmin(), values.shape)
+        raise ValueError(
+            f"The metric gives {values[at]:g} between {name(*at)}, but a distance is a number of 0 "
+            "or more. Drop or correct these rows, or choose another metric."
+        )
+    return np.maximum(values, 0, out=values)
