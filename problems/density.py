@@ -1,10 +1,13 @@
 """What the density problems share."""
 
+from dataclasses import replace
 from typing import Any
 
 from evoclust._support.memory import require_memory
 from evoclust.core.clustering import Clustering
-from evoclust.fitness import make_valleys
+from evoclust.core.objective import Objective
+from evoclust.fitness.valleys import ExpectedARI, valleys
+from evoclust.hierarchy.knowledge import Knowledge
 from evoclust.problems.base import Problem
 from evoclust.problems.constraints import Constraints
 
@@ -18,9 +21,11 @@ class DensityProblem(Problem):
         n_clusters: The number of clusters, or an inclusive range `(fewest, most)`.
         min_cluster_size: The size of the smallest cluster allowed.
         max_noise: The largest share of the entities, from 0 to 1, that may be noise.
+        known: `sample_weight`, `known_labels`, `must_link` and `cannot_link`, as for the
+            estimators' `fit`.
     """
 
-    _bytes_per_entity = 1300  # at the peak of a default search, as measured
+    _bytes_per_entity = 300  # at the peak of a default search
 
     def __init__(
         self,
@@ -30,17 +35,20 @@ class DensityProblem(Problem):
         n_clusters: int | tuple[int, int] | None = None,
         min_cluster_size: int | None = None,
         max_noise: float | None = None,
+        **known: Any,
     ) -> None:
-        self.constraints = Constraints(n_clusters, min_cluster_size, max_noise)
-        if self.default_fitness == "valleys":
-            self.default_fitness = make_valleys(
-                self.constraints.least_size, self.constraints.counts
-            )
         super().__init__(data, metric)
-        n = len(self.relation)
+        knowledge, n = Knowledge.of(self.relation, **known), len(self.relation)
+        self.constraints = Constraints(n_clusters, min_cluster_size, max_noise, knowledge)
         way_out = "Cluster a sample and predict the rest."
         require_memory(self._bytes_per_entity * n, f"a search over {n:,} entities", way_out)
 
     def shortfall(self, clustering: Clustering) -> float:
         """Return how far a clustering is from meeting the constraints."""
         return self.constraints.shortfall(clustering)
+
+    def adapt(self, objective: Objective) -> Objective:
+        """Let `valleys` make use of the constraints."""
+        if objective.function != valleys.function:
+            return objective
+        return replace(objective, function=ExpectedARI(self.constraints.request))

@@ -32,7 +32,9 @@ class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster `X`: features, a matrix as `metric` says, or a `Relation`. `y` is ignored."""
-        problem = self._problem(self._relation(X))
+        return self._search(self._problem(self._relation(X)))
+
+    def _search(self, problem: Problem) -> Self:
         with ExitStack() as stack:
             toolbox = make_toolbox(problem, self.fitness, map=self._open_map(stack))
             try:

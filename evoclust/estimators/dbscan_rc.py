@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from evoclust._support.arrays import NOISE, Ints
+from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.estimators.density import DensityClusterer
 from evoclust.evolution.loop import Result
 from evoclust.problems import DBSCANRCProblem, PaperDBSCANRCProblem
@@ -38,6 +38,8 @@ class DBSCANRC(DensityClusterer):
         min_samples_: How many entities within the radius make one core, counting itself.
         outlier_scores_: The radius that would bring each entity into a cluster, over `eps_`.
             Noise scores above 1.
+        confidence_, cluster_confidences_, probabilities_, levels_, level_confidences_: How far to
+            trust the result, and its alternatives. They are computed when first read.
         result_: The search's `Result`, with its logbook.
         front_: The undominated clusterings, of which several objectives give several.
 
@@ -94,7 +96,7 @@ class DBSCANRC(DensityClusterer):
         self.outlier_scores_ = tree.reach / self.eps_
         self._core = tree.core
 
-    def _assign(self, new: Any) -> Ints:
+    def _assign(self, new: Any) -> tuple[Ints, Ints, Floats]:
         """Let each new entity border on the core that reaches it first, as fitted ones do."""
         count = 2 * self.min_samples_
         while True:
@@ -104,5 +106,9 @@ class DBSCANRC(DensityClusterer):
             may_be_reached = ~reached & (distances[:, -1] <= self.eps_)
             if count >= len(self._known) or not may_be_reached.any():
                 anchors = np.take_along_axis(neighbours, reach.argmin(axis=1)[:, None], 1)[:, 0]
-                return np.where(reached, self.labels_[anchors], NOISE)
+                return (
+                    np.where(reached, self.labels_[anchors], NOISE),
+                    anchors,
+                    reach.min(axis=1) / self.eps_,
+                )
             count *= 2

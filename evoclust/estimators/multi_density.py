@@ -1,12 +1,14 @@
 """The estimator for clusters of different densities."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from evoclust._support.arrays import Ints
+from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.estimators.density import DensityClusterer
 from evoclust.evolution.loop import Result
+from evoclust.hierarchy.placement import VOTERS
 from evoclust.problems import MultiDensityProblem
 
 
@@ -32,6 +34,8 @@ class MultiDensityRC(DensityClusterer):
         outlier_scores_: How many times farther from dense ground each entity is than a typical
             member of the cluster that it lies in or beside.
         outlier_ratio_: The score above which an entity is noise.
+        confidence_, cluster_confidences_, probabilities_, levels_, level_confidences_: How far to
+            trust the result, and its alternatives. They are computed when first read.
         result_: The search's `Result`, with its logbook.
         front_: The undominated clusterings, of which several objectives give several.
 
@@ -45,9 +49,24 @@ class MultiDensityRC(DensityClusterer):
 
     def _adopt(self, problem: MultiDensityProblem, result: Result) -> None:
         super()._adopt(problem, result)
-        self._atlas = problem.atlas(result.best_individual)
-        self.outlier_scores_ = np.exp(self._atlas.excess, dtype=float)
-        self.outlier_ratio_ = float(np.exp(self._atlas.limit))
+        answer, labels = problem.answer, result.best.labels
+        anchors = answer.placement[1]
+        self.outlier_ratio_ = ratio = result.best.parameters["outlier_ratio"]
+        # Constraints may have made a cluster of an outlier, or noise of a small cluster.
+        above = np.maximum(anchors.scores, np.nextafter(ratio, np.inf))
+        self.outlier_scores_ = np.where(labels == NOISE, above, np.minimum(anchors.scores, ratio))
+        if answer.model.sample.is_network:  # any link at all places a new node
+            linked = np.inf if problem.relation.edges is not None else problem.relation.largest
+            spacings = np.full(len(labels), linked / anchors.ratio * (1 - 1e-9))
+            anchors = replace(anchors, spacings=spacings)
+        self._anchors = replace(anchors, labels=labels, scores=np.zeros(len(labels)))
 
-    def _assign(self, new: Any) -> Ints:
-        return self._atlas.assign(self._known, new)
+    def _assign(self, new: Any) -> tuple[Ints, Ints, Floats]:
+        anchors, away = self._anchors.place(self._known.neighbours_of(new, VOTERS))
+        is_unlike = away > self._anchors.ratio
+        ratio = self.outlier_ratio_
+        away = np.where(
+            is_unlike, np.maximum(away, np.nextafter(ratio, np.inf)), away.clip(max=ratio)
+        )
+        labels = np.where(is_unlike, NOISE, self.labels_[anchors])
+        return labels, anchors, np.maximum(away, self.outlier_scores_[anchors])

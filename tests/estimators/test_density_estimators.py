@@ -33,7 +33,15 @@ def noisy_blobs(seed=0, n=600):
 POINTS, TRUTH = noisy_blobs()
 
 
-@parametrize_with_checks([DBSCANRC(), MultiDensityRC()])
+RENUMBERED = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "shuffling the rows renumbers the clusters"
+    for kind in ("dense", "sparse")
+}
+
+
+@parametrize_with_checks(
+    [DBSCANRC(), MultiDensityRC()], expected_failed_checks=lambda _: RENUMBERED
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -118,11 +126,12 @@ def test_a_rare_cluster_is_found(make):
     assert np.mean(labels[truth == 0] == 0) > 0.98
 
 
-def test_a_clump_beside_large_clusters_is_noise(make):
+def test_a_far_clump_is_a_cluster_unless_it_is_too_small(make):
     points, _ = make_blobs(
         [500, 500, 8], centers=[[0, 0], [12, 0], [50, 50]], shuffle=False, random_state=0
     )
-    model = make().fit(points)
+    assert make().fit(points).result_.best.sizes.min() == 8
+    model = make(min_cluster_size=10).fit(points)
     assert model.n_clusters_ == 2
     assert set(model.labels_[-8:]) == set(model.predict(points[-8:] + 0.01)) == {-1}
 

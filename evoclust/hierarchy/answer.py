@@ -1,0 +1,147 @@
+"""The clustering that the model favours, given what the user knows."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from evoclust._support.arrays import NOISE, Bools, Floats, Ints
+from evoclust.hierarchy.cuts import Cut
+from evoclust.hierarchy.dendrogram import Dendrogram, dendrogram
+from evoclust.hierarchy.knowledge import Knowledge
+from evoclust.hierarchy.model import RESOLVED, Model, learn
+from evoclust.hierarchy.pairs import Pairs
+from evoclust.hierarchy.placement import Anchors, place_entities
+from evoclust.hierarchy.point_features import LARGEST_SEEN
+from evoclust.hierarchy.steering import steer
+from evoclust.relation import Relation
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is asked of a clustering.
+
+    Attributes:
+        least_size: The size of the smallest cluster allowed.
+        counts: The fewest and the most clusters, if that is known.
+        knowledge: What is known of single entities.
+    """
+
+    least_size: int = 1
+    counts: tuple[int, ...] | None = None
+    knowledge: Knowledge | None = None
+
+    @property
+    def steers(self) -> bool:
+        """Whether anything is known of which entities belong together."""
+        return self.knowledge is not None and len(self.knowledge.entities) > 0
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """A model and a request, and all that follows from the two, computed when first needed."""
+
+    model: Model
+    request: Request = field(default_factory=Request)
+
+    @classmethod
+    def of(cls, relation: Relation, request: Request) -> "Answer":
+        """Return the answer, which the relation keeps."""
+        return relation.cached(_answer, request)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """About how many entities each point stands for, with those that were not sampled."""
+        weights = self.request.knowledge.weights if self.request.knowledge else None
+        total = len(self.model.point_of) if weights is None else weights.sum()
+        sizes: Floats = self.model.sample.weights * (total / self.model.sample.weights.sum())
+        return sizes
+
+    @cached_property
+    def dendrogram(self) -> Dendrogram:
+        """The tree of the model's partition, steered, and without clusters that are too small."""
+        model, request = self.model, self.request
+        labels, tree = (
+            steer(model, request.knowledge) if request.knowledge and request.steers else model.best
+        )
+        is_small = np.bincount(labels + 1, self.sizes)[labels + 1] < request.least_size * (1 - 1e-9)
+        if (
+            request.least_size > 1
+            and not request.steers
+            and self.sizes @ is_small < self.sizes.sum() / 2
+        ):
+            labels = np.where(is_small, NOISE, labels)
+        return dendrogram(model, Cut(labels, tree))
+
+    @cached_property
+    def placement(self) -> tuple[Ints, Anchors]:
+        """The point that each entity follows, and the entities as anchors for new ones."""
+        return place_entities(self.model, self.dendrogram)
+
+    @cached_property
+    def start(self) -> Bools:
+        """The links to cut for an allowed number of clusters, of an allowed size."""
+        tree, request = self.dendrogram, self.request
+        found = int(tree.is_cut.sum()) + 1
+        wanted = min(max(found, request.counts[0]), request.counts[1]) if request.counts else found
+        order = np.argsort(-tree.priorities, kind="stable")[:-1]
+        if request.knowledge and request.steers:
+            return self._steered_cuts(request.knowledge, order, wanted - found)
+        if wanted == found and not request.counts:
+            order = order[tree.is_cut[order]]
+        elif wanted == found:
+            order = order[np.argsort(~tree.is_cut[order], kind="stable")]
+        return self._first_cuts(order, wanted - 1)
+
+    def _first_cuts(self, order: Ints, count: int) -> Bools:
+        """Cut the first `count` links that leave no cluster too small."""
+        tree, least = self.dendrogram, self.request.least_size * (1 - 1e-9)
+        is_cut = np.zeros(len(tree.parents), bool)
+        if least <= 1:
+            is_cut[order[:count]] = True
+            return is_cut
+        below = tree.sums_below(self.sizes * ~tree.is_noise)
+        for link in order[below[order] >= least].tolist():
+            if not count:
+                break
+            path = [tree.parents[link]]
+            while not is_cut[path[-1]] and tree.parents[path[-1]] != path[-1]:
+                path.append(tree.parents[path[-1]])
+            if min(below[link], below[path[-1]] - below[link]) >= least:
+                below[path] -= below[link]
+                is_cut[link], count = True, count - 1
+        return is_cut
+
+    def _steered_cuts(self, knowledge: Knowledge, order: Ints, extra: int) -> Bools:
+        """Add or withdraw cuts one at a time, as far as that breaks nothing that is known."""
+        tree, step = self.dendrogram, 1 if extra > 0 else -1
+        is_cut = tree.is_cut.copy()
+        for link in order[is_cut[order] == (extra < 0)][::step]:
+            if not extra:
+                break
+            is_cut[link] ^= True
+            if knowledge.broken_by(tree.partition(is_cut)[self.model.point_of]):
+                is_cut[link] ^= True
+            else:
+                extra -= step
+        return is_cut
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        """The pair probabilities, moved toward the start if the request changed the partition."""
+        pairs, request = self.model.pairs, self.request
+        if request.least_size == 1 and not request.counts and not request.steers:
+            return pairs
+        labels = self.dendrogram.partition(self.start)
+        both = np.unique([labels, self.model.best.labels], axis=1)
+        is_same = both.shape[1] == len(set(both[0])) == len(set(both[1]))
+        return pairs if is_same and np.array_equal(*(both == NOISE)) else pairs.given(labels)
+
+    def score(self, labels: Ints) -> float:
+        """Return the expected adjusted Rand index of the entities' labels, from the sample's."""
+        return self.pairs.expected_ari(labels.take(self.model.sample.entities))
+
+
+def _answer(relation: Relation, request: Request) -> Answer:
+    most = max(LARGEST_SEEN, RESOLVED * request.counts[0] if request.counts else 0)
+    return Answer(relation.cached(learn, request.knowledge, most), request)

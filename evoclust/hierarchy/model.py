@@ -1,0 +1,99 @@
+"""Apply the networks to a relation, through as large a sample as its structure needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoclust._support.arrays import NOISE, Floats, Ints
+from evoclust._support.kernels import map_threads
+from evoclust._support.memory import require_memory
+from evoclust.hierarchy import sample
+from evoclust.hierarchy.cuts import Cut, best_partition
+from evoclust.hierarchy.description import Description
+from evoclust.hierarchy.knowledge import Knowledge
+from evoclust.hierarchy.network import networks
+from evoclust.hierarchy.pairs import Pairs
+from evoclust.hierarchy.point_features import LARGEST_SEEN
+from evoclust.hierarchy.sample import Sample
+from evoclust.hierarchy.tree import Tree
+from evoclust.relation import Relation
+
+# A sample is too small if more than this share of it lies in clusters of fewer points than this.
+_MOST_UNRESOLVED, RESOLVED = 0.1, 10
+_GROWTH = 4
+_BYTES_PER_POINT = 12_000
+
+
+@dataclass(frozen=True)
+class Model:
+    """Pair probabilities over a sample of a relation, and the partition that they favour.
+
+    Attributes:
+        relation: What was measured: the given relation, or a network's random walks.
+        sample: The points.
+        point_of: The point that each entity is or repeats, or -1 if it was not sampled.
+        pairs: The probabilities.
+        best: The best partition that was found.
+    """
+
+    relation: Relation
+    sample: Sample
+    point_of: Ints
+    pairs: Pairs
+    best: Cut
+
+
+def learn(given: Relation, knowledge: Knowledge | None, most: int) -> Model:
+    """Return the model of a relation, from all its distinct entities or at least `most`."""
+    relation = given.cached(sample.measured, LARGEST_SEEN)
+    entities, inverse = _distinct(relation, knowledge)
+    weights = np.bincount(inverse, knowledge.weights if knowledge else None).astype(float)
+    sure = inverse[knowledge.entities if knowledge else []]
+    while True:
+        chosen, counted = sample.choose(relation, entities, weights, most, sure)
+        way_out = "Cluster a part of the data at a time."
+        require_memory(
+            _BYTES_PER_POINT * len(chosen), f"a model of {len(chosen):,} entities", way_out
+        )
+        points = sample.read(relation, entities[chosen], counted, relation is not given)
+        point_of = np.full(len(entities), -1, np.int32)
+        point_of[inverse[points.entities]] = np.arange(len(points))
+        pairs, best = _judge(points)
+        if len(chosen) >= np.count_nonzero(weights) or _is_resolved(best.labels, pairs):
+            return Model(relation, points, point_of[inverse], pairs, best)
+        most *= _GROWTH
+
+
+def _distinct(relation: Relation, knowledge: Knowledge | None) -> tuple[Ints, Ints]:
+    """Return the distinct entities, among which repeats in different known groups stay apart."""
+    entities, inverse = relation.distinct()
+    if knowledge is None or not len(knowledge.entities):
+        return entities, inverse
+    sets, groups = inverse[knowledge.entities], knowledge.groups
+    leading, keys = np.zeros(len(entities), int), inverse.astype(np.int64)
+    leading[sets] = groups
+    keys[knowledge.entities] += len(entities) * (groups + 1) * (groups != leading[sets])
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
+def _judge(points: Sample) -> tuple[Pairs, Cut]:
+    weights, n = points.weights, len(points)
+    if n == 1 or (weights.sum() == 2 and points.lists.distances.max() < sample.FAR):
+        tree = Tree.of(np.array([[0, 1]])[: n - 1])  # one distance is neither near nor far
+        return Pairs([tree], [np.ones(n - 1)], np.ones(n), weights), Cut(np.zeros(n, int), tree)
+    (merge, point), described = networks(), Description.of(points)
+    trees = described.trees
+
+    def predict(which: int) -> Floats:
+        return merge(described.of_merges(which)) if which >= 0 else point(described.of_points())
+
+    membership, *together = map_threads(predict, range(-1, len(trees)), 1000 * n)
+    pairs = Pairs(trees, together, membership, weights)
+    return pairs, best_partition(pairs, points.lists.indices)
+
+
+def _is_resolved(labels: Ints, pairs: Pairs) -> bool:
+    """Tell whether few of the points that are not noise are alone or in tiny clusters."""
+    is_tiny = (labels == NOISE) | (np.bincount(labels + 1, pairs.weights)[labels + 1] < RESOLVED)
+    is_tiny &= pairs.membership > 0.5
+    return bool(pairs.weights @ is_tiny <= _MOST_UNRESOLVED * pairs.weights.sum())

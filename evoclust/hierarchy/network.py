@@ -1,0 +1,90 @@
+"""The two small networks, and the file that holds their weights."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import xxhash
+
+from evoclust._support.arrays import Floats
+from evoclust._support.files import atomic_write
+
+SHIPPED = Path(__file__).with_name("weights.npz")
+LARGEST_INPUT = 5
+"""Inputs are clipped to this many deviations, so that no feature can decide alone."""
+
+
+class Network(NamedTuple):
+    """A perceptron with rectified hidden layers and a logistic output.
+
+    Attributes:
+        standard: The mean and the deviation of each input.
+        layers: Each layer's weights, with its biases for a last row.
+    """
+
+    standard: Floats
+    layers: list[Floats]
+
+    def inputs(self, rows: Floats) -> Floats:
+        """Return features as the first layer reads them."""
+        scaled: Floats = rows - self.standard[0]
+        scaled /= self.standard[1]
+        np.clip(scaled, -LARGEST_INPUT, LARGEST_INPUT, out=scaled)
+        return scaled
+
+    def __call__(self, rows: Floats) -> Floats:
+        """Return a probability for each row of features."""
+        values = self.inputs(rows)
+        for layer in self.layers:
+            values = values @ layer[:-1]
+            values += layer[-1]
+            if layer is not self.layers[-1]:
+                np.maximum(values, 0, out=values)
+        probabilities: Floats = 1 / (1 + np.exp(-values[:, 0].clip(-30, 30), dtype=float))
+        return probabilities
+
+
+class Networks(NamedTuple):
+    """One network for the pairs across a merge, and one for whether a point is not noise."""
+
+    merge: Network
+    point: Network
+
+    def save(self, path: Path) -> None:
+        """Write the weights, in half precision."""
+        arrays = {}
+        for name, (standard, layers) in self._asdict().items():
+            arrays[f"{name}_standard"] = standard
+            arrays |= {
+                f"{name}_layer{at}": each.astype(np.float16) for at, each in enumerate(layers)
+            }
+        with atomic_write(path) as file:
+            np.savez_compressed(file, **arrays)
+
+
+def networks() -> Networks:
+    """Return the shipped networks, or those in the file that EVOCLUST_WEIGHTS names."""
+    return _load(_path())
+
+
+def revision() -> str:
+    """Return a hash of the weights in use."""
+    return xxhash.xxh3_64_hexdigest(_path().read_bytes())
+
+
+def _path() -> Path:
+    return Path(os.environ.get("EVOCLUST_WEIGHTS") or SHIPPED)
+
+
+@cache
+def _load(path: Path) -> Networks:
+    with np.load(path) as file:
+        arrays = {key: file[key].astype(np.float32) for key in sorted(file)}
+
+    def network(name: str) -> Network:
+        layers = [array for key, array in arrays.items() if key.startswith(f"{name}_layer")]
+        return Network(arrays[f"{name}_standard"], layers)
+
+    return Networks(*map(network, Networks._fields))
