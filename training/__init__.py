@@ -1,0 +1,1 @@
+"""Makes the weights of the default fitness: `python -m training --help`."""

@@ -1,0 +1,72 @@
+"""Turn a task into rows for the two networks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evoclust import Relation
+from evoclust._support.arrays import Floats
+from evoclust.hierarchy import sample
+from evoclust.hierarchy.description import Description
+from evoclust.hierarchy.point_features import LARGEST_SEEN
+from training.draws import Rng
+from training.tasks import Task
+
+_MERGES_PER_TREE, _POINTS = 45, 160
+
+
+class Rows(NamedTuple):
+    """Features, the probabilities to predict from them, and how much each row matters."""
+
+    features: Floats
+    targets: Floats
+    weights: Floats
+
+
+def examples(rng: Rng, task: Task) -> tuple[Rows, Rows] | None:
+    """Return a sample of a task's merges and of its points, unless all its entities are equal."""
+    given = Relation(task.data, task.metric)
+    relation = sample.measured(given, LARGEST_SEEN)
+    entities, inverse = relation.distinct()
+    repeats = np.bincount(inverse).astype(float)
+    chosen, weights = sample.choose(relation, entities, repeats, LARGEST_SEEN, inverse[:0])
+    if len(chosen) < 2:
+        return None
+    points = sample.read(relation, entities[chosen], weights, relation is not given)
+    described = Description.of(points)
+
+    # The share of each point's repeats that are in each class, with noise first.
+    classes = np.unique(np.append(-1, task.labels), return_inverse=True)[1][1:]
+    shares = np.zeros((inverse.max() + 1, classes.max() + 1))
+    np.add.at(shares, (inverse, classes), 1)
+    shares = (shares / shares.sum(axis=1, keepdims=True))[inverse[points.entities]]
+    members = shares[:, 1:] * points.weights[:, None]
+
+    merges = [_merges(rng, described, tree, members) for tree in range(len(described.trees))]
+    features, targets, costs = map(np.concatenate, zip(*merges, strict=True))
+    point_rows = _points(rng, described, 1 - shares[:, 0])
+    return Rows(features, targets, costs / (costs.sum() + 1e-9) ** 0.7), point_rows
+
+
+def _merges(rng: Rng, described: Description, which: int, members: Floats) -> Rows:
+    """Draw merges by what a wrong call would cost: in pairs, and in entities misplaced."""
+    tree, sizes = described.trees[which], members.sum(axis=0)
+    counts = tree.sums(members)
+    a, b = counts.sum(axis=1)[tree.children.T]
+    costs = a * b / (sizes @ sizes / 2 + a * b) + 0.3 * np.minimum(a, b) / sizes.sum()
+    chances = np.minimum(1, 1.5 * _MERGES_PER_TREE * costs / (costs.sum() + 1e-9))
+    kept = np.flatnonzero(rng.random(len(costs)) < chances)
+    together = counts[tree.children[kept]].prod(axis=1).sum(axis=1) / (a * b)[kept]
+    features = described.of_merges(which)[kept].astype(np.float16)
+    return Rows(features, together, costs[kept] / chances[kept])
+
+
+def _points(rng: Rng, described: Description, is_member: Floats) -> Rows:
+    """Draw the sparsest points more often, since they are the ones in doubt."""
+    ranks = (-described.graph.logs[:, 3]).argsort().argsort()
+    odds = (ranks + 1.0) ** -0.5
+    chances = np.minimum(1, _POINTS * odds / odds.sum())
+    kept = np.flatnonzero(rng.random(len(ranks)) < chances)
+    weights = odds[kept] ** -0.5
+    features = described.of_points()[kept].astype(np.float16)
+    return Rows(features, is_member[kept], weights / weights.sum())

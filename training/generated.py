@@ -1,0 +1,66 @@
+"""Draw a training task from any family."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evoclust.hierarchy.point_features import LARGEST_SEEN
+from training import domains, forms, plain, shapes
+from training.draws import Family, between, count, pick, with_background
+from training.tasks import Task
+
+# How often each family is drawn.
+_SHAPES: dict[Family, float] = {
+    shapes.mixture: 20,
+    shapes.crowd: 8,
+    shapes.enclosed: 3,
+    shapes.necks: 4,
+    shapes.strokes: 1.5,
+    shapes.curves: 13,
+    shapes.outlines: 10,
+    shapes.shells: 2.5,
+    shapes.scene: 4,
+}
+_DOMAINS: dict[Family, float] = {
+    domains.embeddings: 8,
+    domains.documents: 3,
+    domains.cells: 5,
+    domains.measurements: 6,
+    domains.lineages: 6,
+    domains.places: 2,
+    domains.signals: 3,
+    domains.records: 3,
+    domains.networks: 3,
+}
+_PLAIN = dict.fromkeys(plain.PLAIN, 2.5) | {
+    plain.one_cloud: 7,
+    plain.few_points: 9,
+    plain.outliers: 4,
+    plain.far_groups: 5,
+    plain.tiny_groups: 7,
+    plain.rounded: 5,
+    plain.hotspots: 4,
+    plain.likert: 3.5,
+}
+_SIZES = (50, 1000), (100, 2500), (150, LARGEST_SEEN)
+FAMILIES = _SHAPES | _DOMAINS | _PLAIN
+
+
+def generated(seed: int) -> Task:
+    """Return the task of a seed, perhaps with noise and in any form."""
+    rng, odds = np.random.default_rng(seed), np.array(list(FAMILIES.values()))
+    family = list(FAMILIES)[rng.choice(len(odds), p=odds / odds.sum())]
+    task = family(rng, pick(rng, *(count(rng, *ends) for ends in _SIZES)))
+    draw, is_table = rng.random(), task.metric == "euclidean" and task.data.shape[1] > 1
+    if is_table and draw < (0.35 if family in _SHAPES else 0.12 if family in _DOMAINS else 0):
+        task = with_background(
+            rng, task, between(rng, 0.02, 0.45), pick(rng, 0, 0, rng.random() / 2)
+        )
+    elif is_table and draw > 0.95 and (family in _SHAPES or family in _DOMAINS):
+        task = domains.with_gross_errors(rng, task)
+    if family in _SHAPES and task.data.shape[1] < 4 and rng.random() < 0.08:
+        task = replace(
+            task, data=np.round(task.data / task.data.std(0).max() * between(rng, 20, 80))
+        )
+    task = forms.in_any_form(rng, forms.shuffled(rng, task))
+    return replace(task, name=f"{family.__name__}/{seed}")

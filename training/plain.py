@@ -1,0 +1,234 @@
+"""Families of inputs whose right answer anyone can see."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+from training import forms
+from training.draws import (
+    Family,
+    Rng,
+    between,
+    blob,
+    count,
+    directions,
+    pick,
+    rotation,
+    sizes,
+    spaced,
+    stack,
+    with_noise,
+)
+from training.tasks import Task
+
+
+def _dimensions(rng: Rng) -> int:
+    return pick(rng, 1, 2, 2, 2, 2, 2, 3, 3, 4, 5, 8, 10, count(rng, 10, 60))
+
+
+def _apart(rng: Rng, counts: list[int], dimensions: int, gap: float, kind: str = "normal") -> Task:
+    """Return clouds of the given sizes, whose centres are at least `gap` deviations apart."""
+    centres, unequal = spaced(rng, len(counts), dimensions), pick(rng, 1, 1, 2, 5)
+    centres *= gap + (dimensions > 10) * dimensions**0.5
+    clouds = [blob(rng, size, dimensions, kind) / unequal ** rng.random() for size in counts]
+    return stack([centre + cloud for centre, cloud in zip(centres, clouds, strict=True)])
+
+
+def one_cloud(rng: Rng, n: int) -> Task:
+    """One Gaussian, uniform, skewed or heavy-tailed cloud, often small."""
+    kind = pick(
+        rng, "normal", "normal", "normal", "box", "box", "ball", "skewed", "skewed", "heavy"
+    )
+    return stack([blob(rng, pick(rng, n, count(rng, 8, 200)), _dimensions(rng), kind)])
+
+
+def long_cloud(rng: Rng, n: int) -> Task:
+    """One cloud with very unequal axes."""
+    dimensions = pick(rng, 2, 2, 2, 3, 5, 10)
+    axes = between(rng, 3, 50) ** np.append(1, rng.random(dimensions - 1) * rng.random())
+    cloud = blob(rng, n, dimensions, pick(rng, "normal", "normal", "box", "skewed"))
+    return stack([cloud * axes @ rotation(rng, dimensions)])
+
+
+def one_curve(rng: Rng, n: int) -> Task:
+    """One noisy ring, arc or wave."""
+    along = rng.random(n)
+    ring = np.exp(2j * np.pi * along * pick(rng, 1, 1, 1, rng.uniform(0.4, 1)))
+    curve = pick(rng, ring, ring, 4 * along + 1j * np.sin(along * rng.uniform(1, 9)))
+    points = np.column_stack([curve.real, curve.imag * pick(rng, 1, rng.uniform(0.5, 1))])
+    return stack([points + rng.normal(0, between(rng, 0.015, 0.18), (n, 2))])
+
+
+def heavy_tails(rng: Rng, n: int) -> Task:
+    """A few far clusters with heavy tails, none of which is noise."""
+    counts = sizes(rng, n, count(rng, 2, min(8, n // 40)), 30).tolist()
+    kind = pick(rng, "heavy", "heavy", "laplace", "skewed")
+    return _apart(rng, counts, _dimensions(rng), between(rng, 14, 60), kind)
+
+
+def far_groups(rng: Rng, n: int) -> Task:
+    """Up to hundreds of Gaussians, 8 to 200 deviations apart."""
+    k = count(rng, 2, min(300, n // 10))
+    gap = pick(rng, between(rng, 8, 12), between(rng, 10, 200))
+    return _apart(rng, sizes(rng, n, k, 10).tolist(), max(_dimensions(rng), 1 + (k > 9)), gap)
+
+
+def few_points(rng: Rng, _: int) -> Task:
+    """A handful of points in one to five groups, perhaps with lone points as far out."""
+    dimensions, gap = pick(rng, 1, 1, 2, 2, 3, 5, 8, 20), between(rng, 9, 60)
+    k, lone = pick(rng, 1, 2, 2, 2, 3, 3, 3, 4, 5), pick(rng, 0, 0, 0, 1, 1, 2, 2, 3)
+    counts = rng.integers(3, count(rng, 4, 20), k).tolist()
+    task = _apart(rng, counts, dimensions, gap, pick(rng, "normal", "box"))
+    if dimensions == 1 and rng.random() < 0.4:  # evenly spaced, as people make up examples
+        steps = [np.arange(size)[:, None] * between(rng, 0.3, 1) * 4 / size for size in counts]
+        task = stack([(gap + 4) * place + part for place, part in enumerate(steps)])
+    for _ in range(lone):
+        point, least = (
+            task.data[rng.integers(len(task))],
+            gap * between(rng, 1, 8) + dimensions**0.5,
+        )
+        step = directions(rng, 1, dimensions) * least / 4
+        while cdist(point := point + step, task.data).min() < least:
+            pass
+        task = with_noise(task, point)
+    return task
+
+
+def rare_group(rng: Rng, n: int) -> Task:
+    """One or two large Gaussians, and groups of 8 to 40 far from them."""
+    large = [n] if rng.random() < 0.7 else [n // 2] * 2
+    small = [count(rng, 8, 40) for _ in range(pick(rng, 1, 1, 2, 3))]
+    return _apart(rng, large + small, _dimensions(rng), between(rng, 12, 150))
+
+
+def outliers(rng: Rng, n: int) -> Task:
+    """Clouds with a few lone points far outside."""
+    dimensions, k = max(2, _dimensions(rng)), pick(rng, 1, 1, count(rng, 2, min(8, n // 30)))
+    task = _apart(rng, sizes(rng, n, k, 25).tolist(), dimensions, between(rng, 8, 25))
+    lone = count(rng, 1, 2 + n // 40)
+    away = (dimensions**0.5 + 7) * between(rng, 1.5, 30) ** rng.random((lone, 1))
+    noise = (
+        task.data[rng.integers(len(task), size=lone)]
+        + directions(rng, lone, dimensions) * away * 1.5
+    )
+    return with_noise(task, noise[cdist(noise, task.data).min(axis=1) > 6])
+
+
+def outbreaks(rng: Rng, n: int) -> Task:
+    """A matrix of SNP counts: a few within each outbreak, and hundreds between."""
+    k, most = count(rng, 2, 25), count(rng, 2, 8)
+    labels = np.repeat(np.arange(k), sizes(rng, min(n, 40 * k), k, 4))
+    sites, mean = pick(rng, 3 * most, 200), rng.uniform(0.2, 0.6) * most
+    genomes = np.zeros((len(labels), sites))
+    for genome in genomes:
+        genome[rng.integers(sites, size=min(rng.poisson(mean), most))] = 1
+    roots = np.round(between(rng, 40, 1500) * rng.uniform(1, pick(rng, 1.02, 1.3, 3), k))[labels]
+    own = roots + genomes.sum(axis=1) * rng.integers(2)
+    matrix = np.where(
+        labels[:, None] == labels, cdist(genomes, genomes, "cityblock"), own[:, None] + own
+    )
+    return Task(matrix, [labels], "precomputed")
+
+
+def tiny_groups(rng: Rng, n: int) -> Task:
+    """Pairs, triples and the like, alone or among many singletons, as in record linkage."""
+    dimensions, k = pick(rng, 2, 2, 3, 5, 8, 20, 40), min(n, 3000) // 3 + 5
+    counts = pick(rng, np.full(k, rng.integers(2, 6)), 1 + rng.geometric(rng.uniform(0.4, 0.9), k))
+    if rng.random() < 0.55:
+        counts[max(8, int(k * between(rng, 0.06, 0.9))) :] = 1
+    layout = pick(rng, "grid", "scattered", "scattered")
+    centres = (
+        spaced(rng, k, dimensions, layout) if dimensions < 5 else rng.normal(size=(k, dimensions))
+    )
+    gap = np.sort(cdist(centres, centres), axis=1)[:, 1].min()
+    labels = np.repeat(np.arange(k), counts)
+    spread = gap / dimensions**0.5 * between(rng, 0.003, 0.1)
+    is_exact = rng.random((k, 1)) < pick(rng, 0, 0, 0.2, 0.7)
+    offsets = rng.normal(0, spread, (len(labels), dimensions)) * ~is_exact[labels]
+    return Task(centres[labels] + offsets, [labels])
+
+
+def repeated_rows(rng: Rng, n: int) -> Task:
+    """A few distinct rows, each many times."""
+    k, dimensions = count(rng, 2, 20), pick(rng, 1, 2, 2, 3, 5, 10, 20)
+    labels = np.repeat(np.arange(k), sizes(rng, n, k, 12))
+    rows = pick(rng, rng.normal(size=(k, dimensions + 1)), spaced(rng, min(k, 8), dimensions + 1))
+    return Task(rows[labels % len(rows)], [labels % len(rows)])
+
+
+def copies(rng: Rng, n: int) -> Task:
+    """Many copies of one row, or of a few, beside clouds."""
+    clouds, rows = pick(rng, 1, 1, 2, 3), pick(rng, 1, 1, 2, 3)
+    counts = [*sizes(rng, n, clouds, 30), *(count(rng, 20, 2 * n) for _ in range(rows))]
+    task = _apart(rng, counts, _dimensions(rng), between(rng, 9, 60))
+    for label in range(clouds, clouds + rows):
+        task.data[task.labels == label] = task.data[task.labels == label].mean(axis=0)
+    return task
+
+
+def hotspots(rng: Rng, n: int) -> Task:
+    """Tight clusters on a uniform background of 15 to 70%."""
+    dimensions, share = pick(rng, 2, 2, 2, 3), rng.uniform(0.15, 0.7)
+    k = count(rng, 1, min(30, n * (1 - share) // 30))
+    task = _apart(
+        rng, sizes(rng, int(n * (1 - share)), k, 25).tolist(), dimensions, between(rng, 25, 120)
+    )
+    low, high = task.data.min(axis=0), task.data.max(axis=0)
+    width = max((high - low).max() * 1.2, between(rng, 40, 200))
+    return with_noise(
+        task, (low + high) / 2 + rng.uniform(-0.5, 0.5, (int(n * share), dimensions)) * width
+    )
+
+
+def rounded(rng: Rng, n: int) -> Task:
+    """Clouds whose distances or coordinates are rounded to about one deviation."""
+    k, step = pick(rng, 1, count(rng, 2, 8), count(rng, 2, 8)), between(rng, 0.4, 2)
+    counts = sizes(rng, min(n, 1500), k, 30).tolist()
+    task = _apart(rng, counts, pick(rng, 2, 2, 3, 5, 10), between(rng, 8, 20))
+    if rng.random() < 0.4:
+        return replace(task, data=np.round(task.data / min(step, 1)))
+    return Task(np.round(cdist(task.data, task.data) / step), task.references, "precomputed")
+
+
+def likert(rng: Rng, n: int) -> Task:
+    """Answers on a scale of five or seven by a few types of people, as a table or as a graph."""
+    k, items, top = pick(rng, 1, 2, 3, 3, 4, 5), count(rng, 5, 20), pick(rng, 5, 5, 7)
+    spread, labels = rng.uniform(0.4, 0.8), np.repeat(np.arange(k), sizes(rng, n, k, 40))
+    types = rng.uniform(1, top, (k, items))
+    while k > 1 and np.sort(cdist(types, types))[:, 1].min() < 8 * spread:
+        types, spread = rng.integers(1, top + 1, (k, items)).astype(float), spread * 0.99
+    task = Task(np.round(rng.normal(types[labels], spread)).clip(1, top), [labels])
+    return forms.as_graph(rng, forms.shuffled(rng, task)) if rng.random() < 0.5 else task
+
+
+def communities(rng: Rng, n: int, mixing: float = 0.12) -> Task:
+    """A network from a degree-corrected block model (Karrer and Newman, 2011)."""
+    k = count(rng, 2, min(30, n // 25))
+    labels = np.repeat(np.arange(k), counts := sizes(rng, n, k, 20))
+    activity = rng.lognormal(0, pick(rng, 0, 0.4, 5 * mixing**1.5 + 0.3), len(labels))
+    degree = between(rng, 10, 30) if mixing < 0.2 else between(rng, 4, 30)
+    tails = np.repeat(
+        np.arange(len(labels)), 1 + rng.poisson(degree / 2 * activity / activity.mean())
+    )
+    edges, bounds = activity.cumsum(), np.append(0, activity.cumsum()[counts.cumsum() - 1])
+    inside = rng.uniform(bounds[labels[tails]], bounds[labels[tails] + 1])
+    is_stray = rng.random(len(tails)) < rng.uniform(0.1, 1) * mixing
+    heads = edges.searchsorted(np.where(is_stray, rng.uniform(0, edges[-1], len(tails)), inside))
+    links = sparse.csr_array((np.ones(len(tails)), (tails, heads)), [len(labels)] * 2)
+    links = sparse.triu(links + links.T, 1).sign()
+    return Task((links + links.T).tocsr(), [labels], "similarity")
+
+
+def connectivities(rng: Rng, n: int) -> Task:
+    """Gaussians given as UMAP's weighted neighbour graph, as scanpy stores it."""
+    counts = sizes(rng, n, count(rng, 2, min(15, n // 40)), 30).tolist()
+    return forms.as_connectivities(rng, _apart(rng, counts, count(rng, 5, 50), between(rng, 7, 15)))
+
+
+PLAIN: list[Family] = [
+    *(one_cloud, long_cloud, one_curve, heavy_tails, far_groups, few_points, rare_group, outliers),
+    *(outbreaks, tiny_groups, repeated_rows, copies, hotspots, rounded, likert),
+    *(communities, connectivities),
+]

@@ -1,0 +1,56 @@
+"""Data with reference labels, in which noise is -1, and the score of a clustering against them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score
+
+from evoclust._support.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Task:
+    """Something to cluster, and its right answers.
+
+    Attributes:
+        data: Features, a square matrix or a sparse graph.
+        references: One or more labellings.
+        metric: As for `Relation`.
+        name: "group/set".
+        corpus: What sets that share data or an origin have in common; they stay in one fold.
+    """
+
+    data: Any
+    references: list[Ints]
+    metric: str = "euclidean"
+    name: str = ""
+    corpus: str = ""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def labels(self) -> Ints:
+        """The first reference."""
+        return self.references[0]
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the data is features."""
+        return self.metric not in ("precomputed", "similarity")
+
+    def only(self, rows: Ints) -> "Task":
+        """Return the task for some of the entities."""
+        data = self.data[rows] if self.is_table else self.data[rows][:, rows]
+        return replace(self, data=data, references=[each[rows] for each in self.references])
+
+    def score(self, labels: Ints) -> float:
+        """Return the best adjusted Rand index over the references."""
+        return max(ari(reference, labels) for reference in self.references)
+
+
+def ari(first: Ints, second: Ints) -> float:
+    """Return the adjusted Rand index, with every noise point as a cluster of its own."""
+    own = -1 - np.arange(len(first))
+    return float(adjusted_rand_score(*(np.where(each < 0, own, each) for each in (first, second))))

@@ -1,0 +1,47 @@
+"""Make many training tasks of one labelled set."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evoclust.hierarchy.point_features import LARGEST_SEEN
+from training import forms
+from training.draws import Rng, between, count, pick, with_background
+from training.tasks import Task
+
+_FEWEST, _USUAL_MOST = 50, 2000
+
+
+def variant(rng: Rng, task: Task) -> Task:
+    """Return some of a set's classes in new proportions, perhaps with other features or noise."""
+    labels = pick(rng, task.labels, *task.references)
+    task, classes = replace(task, references=[labels]), rng.permutation(labels.max() + 1)
+    kept = pick(rng, len(classes), count(rng, 2, len(classes)), rng.integers(len(classes)) + 2)
+    odds = np.append(rng.lognormal(0, pick(rng, 0, 0, 0.5, 1), len(classes)), 1)
+    odds[classes[kept:]] = 0
+    odds = (odds / np.median(odds[odds > 0])).clip(max=1)[labels]
+    if task.metric == "similarity" or np.bincount(labels + 1)[1:].mean() < 5:
+        odds = odds > 0  # thinning would take a network's links, and a small group's members
+    else:
+        most = pick(rng, _USUAL_MOST, _USUAL_MOST, _USUAL_MOST, LARGEST_SEEN)
+        odds *= min(1, most / odds.sum()) * pick(rng, 1, between(rng, 0.25, 1))
+    rows = np.flatnonzero(rng.random(len(labels)) < odds)
+    if np.count_nonzero(labels[rows] >= 0) < _FEWEST:
+        return forms.shuffled(rng, task, _USUAL_MOST)
+    task = task.only(rng.permutation(rows))
+    if task.metric in ("euclidean", "cosine"):
+        task = _with_other_features(rng, task)
+    return forms.in_any_form(rng, task)
+
+
+def _with_other_features(rng: Rng, task: Task) -> Task:
+    width, draw = task.data.shape[1], rng.random()
+    if width > 12 and draw < 0.2:
+        centred = task.data - task.data.mean(axis=0)
+        axes = np.linalg.eigh(centred.T @ centred)[1][:, -count(rng, 5, min(width, 50)) :]
+        return replace(task, data=centred @ axes, metric="euclidean")
+    if width > 3 and draw < 0.45:
+        return replace(task, data=task.data * rng.lognormal(0, 0.4, width))
+    if task.metric == "euclidean" and task.labels.min() >= 0 and draw > 0.92:
+        return with_background(rng, task, between(rng, 0.03, 0.3))
+    return task
