@@ -14,7 +14,7 @@ from evoclust._support.kernels import kernel
 from evoclust.relation.search.neighbours import insert
 from evoclust.relation.search.norms import add_gap, tile_totals
 
-LEAF = 32
+LEAF = 64
 _MIXED = -1
 _DEEPEST = 64
 
@@ -97,7 +97,7 @@ def search(
     queries, components, floors, slots, limits = asked
     component, core, node_component, node_core = marks
     first_leaf, totals = len(boxes) // 2, np.empty(LEAF)
-    nodes, bounds = np.empty(_DEEPEST, np.int64), np.empty(_DEEPEST)
+    nodes, bounds, near = np.empty(_DEEPEST, np.int64), np.empty(_DEEPEST), np.empty(LEAF, np.int64)
     for q in range(len(queries)):
         own, floor = components[q], floors[q]
         limit, used = limits[slots[q]], 0
@@ -119,13 +119,21 @@ def search(
                 pending += 2
                 continue
             tile_totals(queries, q, tiles, node - first_leaf, kind, totals)
-            for t in range(LEAF):
-                if totals[t] < limit:
-                    place = (node - first_leaf) * LEAF + t
-                    weight = max(totals[t], core[place], floor)
-                    if weight < limit and component[place] != own:
-                        insert(indices, weights, q, used, order[place], weight)
-                        limit, used = min(limit, weights[q, -1]), used + 1
+            below = 0
+            for t in range(LEAF):  # most leaves hold nothing near, as a vectorised count shows
+                below += totals[t] < limit
+            if below == 0:
+                continue
+            below = 0
+            for t in range(LEAF):  # listed without a branch, which could not be predicted
+                near[np.uint64(below)] = t
+                below += totals[t] < limit
+            for at in range(below):
+                place = (node - first_leaf) * LEAF + near[at]
+                weight = max(totals[near[at]], core[place], floor)
+                if weight < limit and component[place] != own:
+                    insert(indices, weights, q, used, order[place], weight)
+                    limit, used = min(limit, weights[q, -1]), used + 1
         weights[q, -1] = limit
         limits[slots[q]] = min(limits[slots[q]], limit)
 

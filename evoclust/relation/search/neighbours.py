@@ -11,6 +11,8 @@ from evoclust._support.kernels import kernel
 NOBODY = -1
 """The index of a neighbour that does not exist."""
 
+_RUN = 64
+
 Measure: TypeAlias = Callable[[Ints, Ints], Floats]
 """Maps the rows and columns of some cells of a block to their exact values."""
 
@@ -54,7 +56,8 @@ def smallest(block: Floats, k: int, measure: Measure | None = None) -> Neighbour
     found.distances[rows, places] = exact = measure(rows, columns)
     ceilings = found.distances.max(axis=1)
     # Nothing beats a cell at 0, which spares us from measuring a crowd of duplicates.
-    is_rival = block <= np.where(ceilings > 0, np.nan_to_num(ceilings), -1)[:, None]
+    limits = np.where(ceilings > 0, ceilings.clip(max=np.finfo(block.dtype).max), -np.inf)
+    is_rival = block <= limits.astype(block.dtype)[:, None]
     is_rival[rows, columns] = False
     width, rivals = block.shape[1], np.flatnonzero(is_rival)
     cells = np.concatenate([rows * width + columns, rivals])
@@ -71,7 +74,8 @@ def _ceilings(block: Floats, k: int) -> Floats:
     """
     rows, columns = block.shape
     groups = min(columns, max(4 * k, 256))
-    least = block[:, : columns - columns % groups].reshape(rows, -1, groups).min(axis=1)
+    runs = block[:, : columns - columns % groups].reshape(rows, -1, groups)
+    least = runs[:, :: 4 if runs.shape[1] > 2 * k + 8 else 1].min(axis=1)
     return np.partition(least, k - 1, axis=1)[:, k - 1]
 
 
@@ -79,10 +83,15 @@ def _ceilings(block: Floats, k: int) -> Floats:
 def _scan(block: Floats, limits: Floats, indices: Ints, distances: Floats) -> None:
     for row in range(len(block)):
         limit, used = limits[row], 0
-        for j in range(block.shape[1]):
-            if block[row, j] < limit:
-                insert(indices, distances, row, used, j, block[row, j])
-                limit, used = min(limit, distances[row, -1]), used + 1
+        for start in range(0, block.shape[1], _RUN):
+            # Most runs hold nothing near, which a vectorised count shows at once.
+            run, below = block[row, start : start + _RUN], 0
+            for t in range(len(run)):
+                below += run[t] < limit
+            for t in range(len(run) if below else 0):
+                if run[t] < limit:
+                    insert(indices, distances, row, used, start + t, run[t])
+                    limit, used = min(limit, distances[row, -1]), used + 1
 
 
 def smallest_stored(starts: Ints, columns: Ints, values: Floats, k: int) -> Neighbours:

@@ -26,7 +26,8 @@ def _same(values: Floats) -> Floats:
 
 def _to_unit_length(features: Floats) -> Floats:
     lengths: Floats = np.sqrt(np.einsum("ij,ij->i", features, features))
-    return features / lengths[:, None]
+    features /= lengths[:, None]  # the caller's own copy
+    return features
 
 
 def _to_centred_unit_length(features: Floats) -> Floats:
@@ -72,6 +73,11 @@ class Norm(NamedTuple):
     to_points: Mapping = _same
     to_distance: Mapping = np.sqrt
     to_total: Mapping = np.square
+
+    @property
+    def maps_features(self) -> bool:
+        """Whether points differ from features, so that some features may have no point."""
+        return self.to_points is not _same
 
 
 _HALF, _TWICE = partial(np.multiply, 0.5), partial(np.multiply, 2.0)
@@ -165,8 +171,14 @@ def pair_totals(queries: Floats, i: Ints, points: Floats, j: Ints, kind: int) ->
 
 @kernel
 def _fill_pairs(queries: Floats, i: Ints, points: Floats, j: Ints, kind: int, out: Floats) -> None:
-    for pair in range(len(out)):
-        total = 0.0
+    # Each sum must wait for its last addition, so four are worked on side by side.
+    last = len(out) - 1
+    for first in range(0, len(out), 4):
+        a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        xa, xb, xc, xd = queries[i[a]], queries[i[b]], queries[i[c]], queries[i[d]]
+        ya, yb, yc, yd = points[j[a]], points[j[b]], points[j[c]], points[j[d]]
+        ta = tb = tc = td = 0.0
         for axis in range(points.shape[1]):
-            total = add_gap(total, queries[i[pair], axis] - points[j[pair], axis], kind)
-        out[pair] = total
+            ta, tb = add_gap(ta, xa[axis] - ya[axis], kind), add_gap(tb, xb[axis] - yb[axis], kind)
+            tc, td = add_gap(tc, xc[axis] - yc[axis], kind), add_gap(td, xd[axis] - yd[axis], kind)
+        out[a], out[b], out[c], out[d] = ta, tb, tc, td

@@ -1,5 +1,6 @@
 """Points in many dimensions, screened by matrix products and then measured exactly."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from threading import Lock
@@ -8,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
-from evoclust._support.kernels import kernel
-from evoclust.relation.search.norms import SQUARES, add_gap, block_totals
+from evoclust.relation.search.neighbours import Measure, Neighbours, smallest
+from evoclust.relation.search.norms import SQUARES, block_totals, pair_totals
 from evoclust.relation.storage.points import Points
 from evoclust.relation.storage.store import BLOCK_CELLS, Screen, Value
 
 # A product needs many rows to run at full speed, but its block must not outgrow memory.
-_ROWS_PER_PRODUCT = 128
+_ROWS_PER_PRODUCT = 512
 _LARGEST_PRODUCT = 2**24
 # The thread limit of BLAS is global, so two searches must not set and restore it at once.
 _BLAS_LIMIT = Lock()
@@ -36,7 +37,8 @@ class Products(Points):
         # Rounding errors grow with the distance from the centre, which no outlier should move.
         probes = self.points[:: max(1, self.size // 32)]
         centre = np.median(self.points[:: max(1, self.size // 256)], axis=0)
-        unit = float(np.abs(self.points).max() + np.abs(centre).max()) or 1.0
+        reach = max(self.points.max(), -self.points.min()) + np.abs(centre).max()
+        unit = 2.0 ** max(math.frexp(reach)[1], -500)  # scaling by a power of two is exact
         # Single precision is twice as fast, unless it leaves too many neighbours in doubt.
         totals = np.sort(block_totals(probes.copy(), self.points, self.sweep(), SQUARES))
         errors = 4 * self._rounding(np.float32) * ((probes - centre) ** 2).sum(axis=1)
@@ -57,30 +59,53 @@ class Products(Points):
         """Return rows `(y, 1, |y|²)`, with `|y|²` short by any rounding error and underflow."""
         rows = np.ones((len(points), points.shape[1] + 2), dtype)
         scaled = rows[:, :-2]
-        np.divide(points - centre, unit, out=scaled)
+        np.multiply(points - centre, 1 / unit, out=scaled)
         squares = np.einsum("ij,ij->i", scaled, scaled, dtype=float)
         rows[:, -1] = squares * (1 - self._rounding(dtype)) - 1e8 * np.finfo(dtype).tiny
         return rows
 
-    def screen_new(self, new: Floats) -> Screen:
-        """Return lower bounds from one matrix product."""
+    def _screen_totals(self, new: Floats) -> tuple[Floats, Measure]:
+        """Return lower bounds on the totals, and their measure, both in the factor's unit."""
         right, centre, unit = self._factor
-        if np.abs(new).max() > 1e6 * unit:  # its square might overflow
-            return super().screen_new(new)
         left = self._extended(new, centre, unit, right.dtype)
         left[:, :-2] *= -2
         left[:, -2:] = left[:, :-3:-1]
-        totals = left @ right
-        bounds = self.norm.to_distance(np.maximum(totals, 0, out=totals))
-        # These distances are powers of the total, so the unit can be put back last.
-        at_one, at_unit = self.norm.to_distance(np.array([1.0, unit**2]))
 
         def measure(rows: Ints, columns: Ints) -> Floats:
-            exact, latest = np.empty(len(rows)), np.full(self.size, -1)
-            _pair_totals(new, rows.copy(), self.points, self._twins[columns], latest, exact)
-            return self.norm.to_distance(exact)
+            cells, inverse = np.unique(rows * self.size + self._twins[columns], return_inverse=True)
+            i, j = np.divmod(cells, self.size)
+            return np.asarray(pair_totals(new, i, self.points, j, SQUARES)[inverse] / unit**2)
 
-        return np.multiply(bounds, at_unit / at_one, dtype=float), measure
+        return left @ right, measure
+
+    def _fits(self, new: Floats) -> bool:
+        """Tell whether the squares of new points stay within single precision."""
+        return bool(max(new.max(), -new.min()) <= 1e6 * self._factor.unit)
+
+    def screen_new(self, new: Floats) -> Screen:
+        """Return lower bounds from one matrix product."""
+        if not self._fits(new):
+            return super().screen_new(new)
+        totals, measure = self._screen_totals(new)
+        return self._distances(np.maximum(totals, 0)), lambda i, j: self._distances(measure(i, j))
+
+    def _distances(self, totals: Floats) -> Floats:
+        return self.norm.to_distance(np.multiply(totals, self._factor.unit**2, dtype=float))
+
+    def nearest(self, rows: Ints, k: int) -> Neighbours:
+        """Compare the totals as the product gives them, and convert only the nearest."""
+        totals, measure = self._screen_totals(self.points_of(rows))
+        totals[np.arange(len(rows)), rows] = np.inf
+        indices, found = smallest(totals, k, measure)
+        return Neighbours(indices, self._distances(found))
+
+    def nearest_to(self, new: Floats, k: int) -> Neighbours:
+        """Likewise, for new points."""
+        if not self._fits(new):
+            return super().nearest_to(new, k)
+        totals, measure = self._screen_totals(new)
+        indices, found = smallest(totals, k, measure)
+        return Neighbours(indices, self._distances(found))
 
     def search_width(self, k: int) -> int:
         """Understate the width, so that chunks have enough rows for a product."""
@@ -105,18 +130,3 @@ class Products(Points):
         totals = self.norm.to_total(np.concatenate(peaks))
         slack = 4 * self._rounding(right.dtype) * (abs(float(right[-1].max())) + 1e-20) * unit**2
         return self.largest_from(rows[totals >= totals.max() - slack])
-
-
-@kernel
-def _pair_totals(
-    queries: Floats, rows: Ints, points: Floats, columns: Ints, latest: Ints, totals: Floats
-) -> None:
-    """Measure `queries[rows]` against `points[columns]`, but no pair twice in a row's run."""
-    for pair in range(len(totals)):
-        i, j, total = rows[pair], columns[pair], 0.0
-        if latest[j] >= 0 and rows[latest[j]] == i:
-            total = totals[latest[j]]
-        else:
-            for axis in range(points.shape[1]):
-                total = add_gap(total, queries[i, axis] - points[j, axis], SQUARES)
-        totals[pair], latest[j] = total, pair

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.kernels import kernel
-from evoclust.relation.search.neighbours import Neighbours
 from evoclust.relation.search.norms import NORMS
 from evoclust.relation.storage.inputs import (
     Names,
@@ -27,12 +26,12 @@ from evoclust.relation.storage.inputs import (
 )
 from evoclust.relation.storage.repeats import first_equal
 from evoclust.relation.storage.store import ALL, Screen, Selection
-from evoclust.relation.storage.table import LARGEST_FEATURE, Table
+from evoclust.relation.storage.table import LARGEST_FEATURE, Embedded
 
 SPARSE_METRICS = ("euclidean", "l2", "sqeuclidean", "cosine")
 
 
-class SparsePoints(Table):
+class SparsePoints(Embedded):
     """A CSR matrix of features, searched through its columns as an inverted index."""
 
     def __init__(self, data: Any, metric: str, names: Names) -> None:
@@ -107,12 +106,9 @@ class SparsePoints(Table):
         products = _row_sums(self._points[i].multiply(self._points[j]))
         return self._distances(products, self._lengths[i] + self._lengths[j])
 
-    def nearest_among(self, rows: Ints, candidates: Ints, k: int) -> Neighbours:
-        """Search a store of the candidates alone."""
-        part = self.subset(candidates)
-        return part.gather(
-            lambda some: part.nearest_to(self._points[rows[some]], k), np.arange(len(rows)), k
-        )
+    def points_of(self, rows: Ints) -> Any:
+        """Return some points."""
+        return self._points[rows]
 
     def first_equal(self) -> Ints:
         """Compare the rows' stored bytes."""

@@ -1,6 +1,7 @@
 """Feature tables under any metric, measured block by block."""
 
 import warnings
+from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from copy import copy
 from typing import Any, Self
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.memory import require_memory
+from evoclust.relation.search.neighbours import Neighbours
 from evoclust.relation.storage.inputs import (
     Names,
     as_numbers,
@@ -119,6 +121,25 @@ class Table(Store):
                 "For distances, pass a square matrix with metric='precomputed'.",
                 stacklevel=4,
             )
+
+
+class Embedded(Table):
+    """Features that are mapped to points, so that stored entities can be treated as new ones."""
+
+    @abstractmethod
+    def points_of(self, rows: Ints) -> Any:
+        """Return some entities as `admit` would."""
+
+    def screen(self, rows: Ints) -> Screen:
+        """Treat stored points like new ones."""
+        return self.screen_new(self.points_of(rows))
+
+    def nearest_among(self, rows: Ints, candidates: Ints, k: int) -> Neighbours:
+        """Search a store of the candidates alone."""
+        part = self.subset(candidates)
+        return part.gather(
+            lambda some: part.nearest_to(self.points_of(rows[some]), k), np.arange(len(rows)), k
+        )
 
 
 class AnyMetric(Table):

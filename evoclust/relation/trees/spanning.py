@@ -91,14 +91,18 @@ def _lightest_passes(
 ) -> int:
     """Write the passes of `members`, sorted by basin; `latest` is the last pass into each basin."""
     (indices, distances), (tails, heads, weights) = lists, edges
-    count, first, own = 0, 0, NOBODY
+    count, first, own, outside = 0, 0, NOBODY, np.empty(width, np.int64)
     for i in members:
         if basin[i] != own:
             first, own = count, basin[i]
+        # Without a branch, the processor can wait for many scattered reads at once.
+        found = 0
         for t in range(width):
+            outside[np.uint64(found)] = t
+            found += basin[np.uint64(indices[i, t])] != own
+        for at in range(found):
+            t = outside[at]
             j = indices[i, t]
-            if basin[j] == own:
-                continue
             weight, edge = max(distances[i, t], core[i], core[j]), latest[basin[j]]
             if edge < first:
                 edge = latest[basin[j]] = count
