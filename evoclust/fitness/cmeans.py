@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from evoclust._support.arrays import NOISE, Floats, Ints
-from evoclust._support.kernels import summing_kernel
+from evoclust._support.kernels import kernel
 from evoclust.core.clustering import Clustering
 from evoclust.core.objective import Objective
-from evoclust.fitness.pairs import blocks_within
+from evoclust.fitness.pairs import ClusterSums
 from evoclust.relation import Relation
 
 
@@ -28,30 +28,25 @@ def _score(relation: Relation, clustering: Clustering, w1: float) -> float:
     if coverage <= 0.5:
         return 0.0
     labels, sizes = clustering.labels, clustering.sizes
-    clusters = np.flatnonzero(sizes)
-    sums = np.zeros(len(sizes))
-    groups = (np.flatnonzero(labels == cluster) for cluster in clusters)
-    for rows, columns, block in blocks_within(relation, groups, lower=True):
-        _add_pairs(block, labels[rows], labels[columns], int((columns == rows[0]).argmax()), sums)
-    spread = 2 * (sums[clusters] / sizes[clusters] ** 2).sum() / len(clusters)
+    clusters, totals = np.flatnonzero(sizes), np.zeros(len(sizes))
+    known = relation.cached(ClusterSums)
+    # Many small clusters have few pairs within them; each also costs about 20,000 pairs in calls.
+    if np.square(sizes, dtype=float).sum() + 20_000 * len(clusters) < len(labels) ** 2 / 10:
+        for cluster in clusters:
+            members = np.flatnonzero(labels == cluster)
+            _add_own(known.within(relation, members), 0 * labels[members], totals[cluster:])
+    else:
+        for run, sums in known.of(relation, labels):
+            _add_own(sums, labels[run], totals)
+    spread = (totals[clusters] / np.square(sizes[clusters], dtype=float)).sum() / len(clusters)
     return float(w1 * (1 - spread) + (1 - w1) * coverage)
 
 
-@summing_kernel
-def _add_pairs(
-    block: Floats, row_labels: Ints, column_labels: Ints, diagonal: int, sums: Floats
-) -> None:
-    """Add each cluster's cells left of the diagonal, which starts in column `diagonal`."""
-    starts = np.zeros(len(sums) + 1, np.int64)  # the last is for noise
-    for j in range(len(column_labels) - 1, -1, -1):
-        starts[column_labels[j]] = j
-    for i, label in enumerate(row_labels):
+@kernel
+def _add_own(sums: Floats, labels: Ints, totals: Floats) -> None:
+    for i, label in enumerate(labels):
         if label != NOISE:
-            cells, owners = block[i, starts[label] : diagonal + i], column_labels[starts[label] :]
-            total = 0.0
-            for j in range(len(cells)):
-                total += cells[j] * (1.0 if owners[j] == label else 0.0)
-            sums[label] += total
+            totals[label] += sums[label, i]
 
 
 cmeans = make_cmeans()

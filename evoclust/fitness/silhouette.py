@@ -3,10 +3,10 @@
 import numpy as np
 
 from evoclust._support.arrays import NOISE, Floats, Ints
-from evoclust._support.kernels import summing_kernel
+from evoclust._support.kernels import kernel
 from evoclust.core.clustering import Clustering
 from evoclust.core.objective import Objective
-from evoclust.fitness.pairs import blocks_within
+from evoclust.fitness.pairs import ClusterSums
 from evoclust.relation import Relation
 
 
@@ -31,33 +31,19 @@ def _score(relation: Relation, clustering: Clustering) -> float:
         return 0.0
     labels, sizes = clustering.labels, clustering.sizes
     own, nearest = np.zeros(len(labels)), np.full(len(labels), np.inf)
-    clustered = np.flatnonzero(labels != NOISE)
-    places = None
-    for rows, columns, block in blocks_within(relation, [clustered]):
-        if places is None:
-            places = labels[columns].argsort(kind="stable")[-len(clustered) :]  # noise sorts first
-        _compare(block, rows, places, labels, sizes, own, nearest)
+    for run, sums in relation.cached(ClusterSums).of(relation, labels):
+        _compare(sums, labels[run], sizes, own[run], nearest[run])
     return mean_width(own, nearest, labels, sizes)
 
 
-@summing_kernel
-def _compare(
-    block: Floats, rows: Ints, places: Ints, labels: Ints, sizes: Ints, own: Floats, nearest: Floats
-) -> None:
-    """Fill `own` and `nearest` for `rows`; `places` lists the columns cluster by cluster."""
-    for i, entity in enumerate(rows):
-        if labels[entity] == NOISE:
-            continue
-        first = 0
-        for cluster, size in enumerate(sizes):
-            total, members = 0.0, places[first : first + size]
-            for j in range(size):
-                total += block[i, np.uint64(members[j])]  # unsigned indices need no check
-            first += size
-            if cluster == labels[entity]:
-                own[entity] = total
-            elif size:
-                nearest[entity] = min(nearest[entity], total / size)
+@kernel
+def _compare(sums: Floats, labels: Ints, sizes: Ints, own: Floats, nearest: Floats) -> None:
+    for cluster, size in enumerate(sizes):
+        for i in range(len(labels) if size else 0):
+            if labels[i] == cluster:
+                own[i] = sums[cluster, i]
+            else:
+                nearest[i] = min(nearest[i], sums[cluster, i] / size)
 
 
 silhouette = Objective(_score, name="silhouette", worst=-1.0, thread_safe=True)

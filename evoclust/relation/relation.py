@@ -92,6 +92,11 @@ class Relation:
         return self._index.store.largest()
 
     @cached_property
+    def is_complete(self) -> bool:
+        """Whether every distance is finite."""
+        return self._index.store.is_complete()
+
+    @cached_property
     def fingerprint(self) -> str:
         """A hash of the data and the metric, but not of the names."""
         digest = xxhash.xxh3_128(self.metric.encode() if isinstance(self.metric, str) else b"")
@@ -107,7 +112,11 @@ class Relation:
         what = f"a block of {len(i):,} x {len(j):,} distances"
         require_memory(9 * len(i) * len(j), what, "Go through it in parts, with blocks().")
         block = self._index.store.block(i, columns if isinstance(columns, slice) else j)
-        block[i[:, None] == j] = 0
+        if isinstance(columns, slice) and columns.step is None and len(j):
+            own = np.flatnonzero((i >= j[0]) & (i <= j[-1]))
+            block[own, i[own] - j[0]] = 0
+        else:
+            block[i[:, None] == j] = 0
         return block
 
     def blocks(

@@ -54,7 +54,7 @@ def with_far(matrix):
 @pytest.fixture(params=["kept", "streamed"])
 def any_size(request, monkeypatch):
     if request.param == "streamed":
-        monkeypatch.setattr(pairs, "_KEPT_BYTES", 0)
+        monkeypatch.setattr(pairs, "_KEPT_CELLS", 2000)
 
 
 @pytest.mark.usefixtures("any_size")
@@ -70,6 +70,31 @@ def test_cmeans_and_silhouette(seed, metric):
             (fitness.silhouette, expected_silhouette(matrix, labels)),
         ]:
             assert objective(relation, clustering) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("outlier", [0, 1e15])
+def test_pair_scores_do_not_depend_on_the_clusterings_scored_before(outlier):
+    points, labels = sample(2, n=900)
+    points[0] += outlier
+    rng, relation, matrix = np.random.default_rng(0), Relation(points), cdist(points, points)
+    for step in range(12):
+        labels = rng.permutation(labels.max() + 1)[labels] if step % 4 == 0 else labels.copy()
+        labels[rng.integers(900, size=40)] = rng.integers(-1, 7, size=40)
+        labels[labels == step] = 0  # a merger
+        for objective, oracle in [
+            (fitness.cmeans, expected_cmeans),
+            (fitness.silhouette, expected_silhouette),
+        ]:
+            score = objective(relation, Clustering(labels))
+            assert score == objective(Relation(points), Clustering(labels))
+            assert score == pytest.approx(oracle(matrix, labels), abs=1e-10)
+
+
+def test_cmeans_of_many_small_clusters():
+    points = np.random.default_rng(0).normal(size=(3100, 2))
+    labels = np.arange(3100) % 22
+    score = fitness.cmeans(Relation(points), Clustering(labels))
+    assert score == pytest.approx(expected_cmeans(cdist(points, points), labels), abs=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(14))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,10 @@ class Called(Store):
         return np.zeros(count), np.zeros(count, bool)
 
     @cached_property
+    def _lock(self) -> Any:
+        return Lock()
+
+    @cached_property
     def _listed(self) -> list[Any]:
         return list(self._items)
 
@@ -77,10 +82,11 @@ class Called(Store):
             found[apart] = self._call(low, high)
             return found
         (results, is_known), places = self._results, condensed_places(self.size, low, high)
-        new = np.flatnonzero(~is_known[places])
-        new = new[np.unique(places[new], return_index=True)[1]]
-        results[places[new]] = self._call(low[new], high[new])
-        is_known[places[new]] = True
+        with self._lock:
+            new = np.flatnonzero(~is_known[places])
+            new = new[np.unique(places[new], return_index=True)[1]]
+            results[places[new]] = self._call(low[new], high[new])
+            is_known[places[new]] = True
         found[apart] = results[places]
         return found
 

@@ -189,6 +189,16 @@ class Store(ABC):
         """Return the largest finite distance."""
         return self.largest_from(self.sweep())
 
+    def is_complete(self) -> bool:
+        """Tell whether every distance is finite."""
+
+        def in_chunk(rows: Ints) -> bool:
+            return bool((self.to_others(rows) == np.inf).sum() == len(rows))
+
+        return self.degree() == self.size - 1 and all(
+            self.map_chunks(in_chunk, self.sweep(), self.size)
+        )
+
     def largest_from(self, rows: Ints) -> float:
         """Return the largest finite distance from any of `rows`."""
 

@@ -130,6 +130,10 @@ class Embedded(Table):
     def points_of(self, rows: Ints) -> Any:
         """Return some entities as `admit` would."""
 
+    def is_complete(self) -> bool:
+        """Return True, since the features are finite."""
+        return True
+
     def screen(self, rows: Ints) -> Screen:
         """Treat stored points like new ones."""
         return self.screen_new(self.points_of(rows))
