@@ -19,3 +19,13 @@ def best_seconds(function, budget: float = 0.3) -> tuple[float, Any]:
         result = function()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def in_turns(functions: dict, rounds: int) -> dict[str, tuple[float, Any]]:
+    """Each function's fastest time and its result. Taking turns evens out a changing load."""
+    best = {}
+    for name, function in list(functions.items()) * rounds:
+        start = time.perf_counter()
+        result = function()
+        best[name] = min(time.perf_counter() - start, best.get(name, [float("inf")])[0]), result
+    return best

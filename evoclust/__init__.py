@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from evoclust.distributed import scoop_pool as scoop_pool
     from evoclust.estimators.dbscan_rc import DBSCANRC as DBSCANRC
     from evoclust.estimators.multi_density import MultiDensityRC as MultiDensityRC
+    from evoclust.estimators.search import EstimatorSearch as EstimatorSearch
     from evoclust.estimators.smcr import SMCR as SMCR
+    from evoclust.evolution.comparison import compare as compare
     from evoclust.evolution.contract import check_problem as check_problem
     from evoclust.evolution.loop import evolve as evolve
     from evoclust.evolution.run import InfeasibleError as InfeasibleError
@@ -34,6 +36,7 @@ _HOMES = {
     "Bits": "core.representation",
     "Clustering": "core.clustering",
     "DBSCANRC": "estimators.dbscan_rc",
+    "EstimatorSearch": "estimators.search",
     "InfeasibleError": "evolution.run",
     "Integers": "core.representation",
     "MultiDensityRC": "estimators.multi_density",
@@ -46,6 +49,7 @@ _HOMES = {
     "Result": "evolution.run",
     "SMCR": "estimators.smcr",
     "check_problem": "evolution.contract",
+    "compare": "evolution.comparison",
     "dbcv": "fitness.dbcv.report",
     "dbcv_report": "fitness.dbcv.report",
     "evolve": "evolution.loop",

@@ -23,7 +23,6 @@ from evoclust._support.fingerprint import (
     fingerprint_of,
 )
 from evoclust._support.seeding import seeded
-from evoclust.core.individual import genome_digest
 from evoclust.evolution.front import update_archive
 from evoclust.evolution.run import Row, Run, State
 from evoclust.evolution.snapshot import Snapshot, read, write
@@ -42,6 +41,7 @@ _PARTS = {
     "decode": "another decoder",
     "operators": "other operators",
 }
+_HINTS = ".needs_map", ".needs_features", ".needs_coordinates", ".thread_safe"  # change no score
 _SAVING_SHARE = 0.05  # of the running time, at most
 
 
@@ -116,8 +116,8 @@ class _SavedRun(Run):
         else:
             archive = saved.archive or update_archive([], saved.population)
             self._saved = self.state = State(saved.population, archive, len(saved.log))
-            keys = map(genome_digest, saved.front_individuals)
-            self._decoded = dict(zip(keys, saved.front, strict=True))
+            pairs = zip(saved.front_individuals, saved.front, strict=True)
+            self._decoded = {id(pair[0]): pair for pair in pairs}
             self._hashes = self._hashes if saved.version == 1 else saved.traits
 
     def _restart(self, size: int) -> None:
@@ -184,7 +184,11 @@ class _SavedRun(Run):
             # Only its name and its direction still say which objective it is.
             named = f"fitness.{place}.name", f"fitness.{place}.maximize"
             ignored += [p for p in hashes if p.startswith(f"fitness.{place}.") and p not in named]
-        return {path: one for path, one in hashes.items() if not path.startswith(tuple(ignored))}
+        return {
+            path: digest
+            for path, digest in hashes.items()
+            if not path.startswith(tuple(ignored)) and not path.endswith(_HINTS)
+        }
 
 
 def _fingerprint(toolbox: Toolbox) -> Fingerprint:

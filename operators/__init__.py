@@ -12,7 +12,12 @@ from evoclust.operators.bits import (
     to_integer,
 )
 from evoclust.operators.labels import merge_to_k, repair_labels, rgf_reorder, split_to_k
-from evoclust.operators.survival import crowded_tournament, keep_best, keep_distinct
+from evoclust.operators.survival import (
+    crowded_tournament,
+    keep_best,
+    keep_distinct,
+    keep_undominated,
+)
 
 __all__ = [
     "cross_one_point",
@@ -23,6 +28,7 @@ __all__ = [
     "flip_bits",
     "keep_best",
     "keep_distinct",
+    "keep_undominated",
     "merge_to_k",
     "numpy_generator",
     "random_bits",

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, TypeVar
 
+import moocore
+import numpy as np
 from deap import tools
 
 Scored = TypeVar("Scored", bound=Any)
@@ -12,6 +14,20 @@ Scored = TypeVar("Scored", bound=Any)
 def keep_best(individuals: Sequence[Scored], k: int) -> list[Scored]:
     """Return the `k` fittest, like DEAP's `selBest` but without a Python call per comparison."""
     return sorted(individuals, key=attrgetter("fitness.wvalues"), reverse=True)[:k]
+
+
+def keep_undominated(individuals: Sequence[Scored], k: int) -> list[Scored]:
+    """Return `k` by front and then by crowding, like DEAP's `selNSGA2` but with a compiled sort."""
+    ranks = moocore.pareto_rank(-np.array([one.fitness.wvalues for one in individuals]))
+    chosen: list[Scored] = []
+    for rank in np.unique(ranks):
+        front = [individuals[place] for place in np.flatnonzero(ranks == rank).tolist()]
+        if len(chosen) + len(front) > k:
+            tools.emo.assignCrowdingDist(front)
+            front.sort(key=attrgetter("fitness.crowding_dist"), reverse=True)
+            return chosen + front[: k - len(chosen)]
+        chosen += front
+    return chosen
 
 
 def keep_distinct(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -23,12 +24,13 @@ class Clustering:
 
     labels: Ints
     embedding: Floats | None = None
-    parameters: Mapping[str, float] = field(default_factory=dict)
+    parameters: Mapping[str, Any] = field(default_factory=dict)
     scores: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         labels = np.asarray(self.labels)
-        if labels.ndim != 1 or labels.dtype.kind not in "iub" or labels.min(initial=0) < NOISE:
+        is_flat = labels.ndim == 1 and labels.dtype.kind in "iub"
+        if not is_flat or (len(labels) and labels[labels.argmin()] < NOISE):  # faster than `min`
             raise ValueError(
                 "labels must be one integer per entity, with -1 for noise and no other negatives"
             )

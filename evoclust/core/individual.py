@@ -45,10 +45,10 @@ class Individual:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = type(self)(self._copy_genes(memo), self.fitness.weights)
-        vars(twin.fitness).update(vars(self.fitness))
-        for name, value in vars(self).items():
+        twin.fitness.__dict__.update(self.fitness.__dict__)
+        for name, value in self.__dict__.items():
             if name != "fitness":
-                setattr(twin, name, deepcopy(value, memo))
+                twin.__dict__[name] = value if type(value) is float else deepcopy(value, memo)
         return twin
 
 
@@ -69,7 +69,7 @@ class _ArrayIndividual(Individual, array):  # type: ignore[type-arg]
     code: ClassVar[str]
 
     def __new__(cls, genes: Any, weights: tuple[float, ...]) -> Self:
-        return super().__new__(cls, cls.code, cls._packed(genes))
+        return array.__new__(cls, cls.code, genes if type(genes) is cls else cls._packed(genes))
 
     @classmethod
     def _packed(cls, genes: Any) -> Any:
@@ -118,8 +118,15 @@ class ListIndividual(Individual, list[Any]):
         return type(self), (list(self), self.fitness.weights), vars(self)
 
 
+def clone(individual: Any) -> Any:
+    """Return `copy.deepcopy(individual)`, by a shorter way for these individuals."""
+    if isinstance(individual, Individual):
+        return individual.__deepcopy__({})
+    return deepcopy(individual)
+
+
 def genome_digest(genome: Any) -> bytes:
     """Return a hash of the genes, for these individuals and for those of `deap.creator`."""
-    if not isinstance(genome, bytearray | array):
+    if not isinstance(genome, (bytearray, array)):
         genome = pickle.dumps(list(genome.items() if isinstance(genome, dict) else genome))
     return xxhash.xxh3_128_digest(genome)

@@ -32,6 +32,7 @@ class Objective:
             score beyond it, and so does a function that returns infinity on the bad side.
         needs_map: Whether the function reads `clustering.embedding`.
         needs_features: Whether the function reads `relation.features`.
+        needs_coordinates: Whether it reads the embedding if there is one, and else the features.
         thread_safe: Whether several threads may run the function at once, which pays if it
             releases the GIL.
         revision: Any text that changes when the scores come to mean something else. A checkpoint
@@ -45,6 +46,7 @@ class Objective:
     worst: float | None = None
     needs_map: bool = False
     needs_features: bool = False
+    needs_coordinates: bool = False
     thread_safe: bool = False
     revision: str = ""
 
@@ -131,6 +133,7 @@ class Objective:
             worst=worst,
             needs_map=self.needs_map or other.needs_map,
             needs_features=self.needs_features or other.needs_features,
+            needs_coordinates=self.needs_coordinates or other.needs_coordinates,
             thread_safe=self.thread_safe and other.thread_safe,
             revision=self.revision + other.revision,
         )

@@ -4,6 +4,7 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import le
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -24,6 +25,7 @@ Length: TypeAlias = int | tuple[int, int] | range
 
 _RESIZE_RATE = 0.3  # of the mutations, if the length may vary
 _CROSSOVER_ETA, _MUTATION_ETA = 15, 20  # the usual distribution indices
+_SHORT = 24  # genes that Python checks sooner than NumPy would
 _AS_BITS = bytes([0] + [1] * 255)
 
 
@@ -86,8 +88,12 @@ class _Vector(Representation):
         """The greatest value of each gene."""
         return np.tile(self._bounds[1], self.lengths[-1] // len(self._bounds[1]))
 
+    @cached_property
+    def _bound_lists(self) -> tuple[list[Any], list[Any]]:
+        return self.low.tolist(), self.high.tolist()
+
     def __getstate__(self) -> dict[str, Any]:
-        cached = "low", "high", "_listed_bounds"
+        cached = "low", "high", "_bound_lists", "_open_bounds"
         return {name: value for name, value in vars(self).items() if name not in cached}
 
     def sample(self) -> Any:
@@ -154,7 +160,12 @@ class _Vector(Representation):
         return values
 
     def _clip(self, genome: Any) -> None:
-        values, size = np.asarray(genome), len(genome)
+        size = len(genome)
+        if size < _SHORT:
+            low, high = self._bound_lists
+            if all(map(le, low, genome)) and all(map(le, genome, high)):
+                return
+        values = np.asarray(genome)
         np.minimum(np.maximum(values, self.low[:size]), self.high[:size], out=values)
         if isinstance(genome, list):  # as `deap.creator` makes them, of which `values` is a copy
             genome[:] = values.tolist()
@@ -240,14 +251,14 @@ class Reals(_Vector):
 
     def mate(self, first: Any, second: Any) -> tuple[Any, Any]:
         """Cross two genomes in place by DEAP's `cxSimulatedBinaryBounded`."""
-        tools.cxSimulatedBinaryBounded(first, second, _CROSSOVER_ETA, *self._listed_bounds)
+        tools.cxSimulatedBinaryBounded(first, second, _CROSSOVER_ETA, *self._open_bounds)
         return first, second
 
     def confine(self, genome: Any) -> None:
         """Hold a genome to its length and bounds, with as many step sizes as genes."""
         super().confine(genome)
-        steps = vars(genome).get("strategy") if isinstance(genome, RealIndividual) else None
-        if steps is not None and len(steps) != len(genome):
+        steps = getattr(genome, "__dict__", {}).get("strategy")
+        if isinstance(steps, list) and len(steps) != len(genome):
             genome.strategy = np.resize(steps, len(genome)).tolist()
 
     def individual(self, genes: Any, weights: tuple[float, ...]) -> Any:
@@ -257,7 +268,7 @@ class Reals(_Vector):
         return individual
 
     @cached_property
-    def _listed_bounds(self) -> tuple[list[float], list[float]]:
+    def _open_bounds(self) -> tuple[list[float], list[float]]:
         # DEAP divides by the range, so a fixed gene gets one, and `confine` undoes its change.
         high = np.where(self.high > self.low, self.high, self.low + np.abs(self.low) + 1)
         return self.low.tolist(), high.tolist()
@@ -266,7 +277,7 @@ class Reals(_Vector):
         return numpy_generator().uniform(self.low[start:stop], self.high[start:stop])
 
     def _perturb(self, genome: Any) -> None:
-        tools.mutPolynomialBounded(genome, _MUTATION_ETA, *self._listed_bounds, 1 / len(genome))
+        tools.mutPolynomialBounded(genome, _MUTATION_ETA, *self._open_bounds, 1 / len(genome))
 
 
 class Permutation(_Vector):

@@ -36,7 +36,7 @@ class ExecutorMap:
         """Return `[function(item) for item in items]`, computed by the workers."""
         name, parcels = pack(function)
         pickled = cache(lambda parcel: parcels[parcel]())
-        n_workers = self._count_workers()
+        n_workers = self.n_workers
         pieces = list(chunks(items, n_workers))
         values: dict[int, list[Any]] = {}
         running: dict[Future[Any], tuple[int, dict[str, bytes]]] = {}
@@ -60,7 +60,9 @@ class ExecutorMap:
                 future.cancel()
         return [value for index in range(len(pieces)) for value in values[index]]
 
-    def _count_workers(self) -> int:
+    @property
+    def n_workers(self) -> int:
+        """How many tasks can run at once, as soon as any can."""
         if self._client:
             self._client.wait_for_workers(1)
             return max(1, sum(self._client.nthreads().values()))

@@ -1,5 +1,6 @@
 """Turn whatever spreads work into a `map` that returns a list."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -44,14 +45,22 @@ def maps_here(mapper: object) -> bool:
     return mapper is default_map and not _is_launched()
 
 
+def count_workers(mapper: object) -> int:
+    """Return how many items a map of `as_map` works on at once; one per core if it does not say."""
+    if not isinstance(mapper, _Spread):
+        return int(sys.modules["scoop"].SIZE) if _is_launched() else 1
+    owner = getattr(mapper.function, "__self__", mapper.function)
+    return getattr(owner, "n_workers", None) or os.cpu_count() or 1
+
+
 class _Spread:
     """A map over workers. It reaches a worker as the default map, and so loops there."""
 
     def __init__(self, function: Callable[..., Iterable[Any]]) -> None:
-        self._function = function
+        self.function = function
 
     def __call__(self, function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
-        return list(self._function(function, list(items)))
+        return list(self.function(function, list(items)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return as_map, (None,)

@@ -24,13 +24,18 @@ _CHEAP_DECODING = 0.02
 
 
 class Scorer:
-    """Gives individuals their fitness, through bounded caches that last for one run."""
+    """Gives individuals their fitness, through bounded caches that last for one run.
+
+    Attributes:
+        latest: Each individual of the last call whose clustering was new, with that, by its `id`.
+    """
 
     def __init__(self, toolbox: Toolbox) -> None:
         self._toolbox = toolbox
         self._evaluator = toolbox.evaluator
         self._judge = _Judge(self._evaluator, secrets.token_hex(8))
         self._decodes_here = False
+        self.latest: dict[int, tuple[Any, Clustering]] = {}
         self._digests: dict[bytes, bytes] = {}  # of each genome's clustering
         self._scores: dict[bytes, Scores] = {}  # by those digests
 
@@ -39,8 +44,11 @@ class Scorer:
         if len(self._digests) > _CACHE_SIZE:
             self._digests, self._scores = {}, {}
         waiting = [(genome_digest(one), one) for one in individuals if not one.fitness.valid]
-        unknown = {key: one for key, one in waiting if key not in self._digests}
-        before = len(self._scores)
+        unknown: dict[bytes, Any] = {}
+        for key, individual in waiting:
+            if key not in self._digests:
+                unknown.setdefault(key, individual)
+        before, self.latest = len(self._scores), {}
         if unknown:
             self._learn(unknown)
         for key, individual in waiting:
@@ -62,31 +70,41 @@ class Scorer:
             self._decode_and_send(genomes)
         else:
             verdicts = toolbox.map(self._judge, list(genomes.values()))
-            for key, verdict in zip(genomes, verdicts, strict=True):
+            for (key, genome), verdict in zip(genomes.items(), verdicts, strict=True):
+                if verdict.clustering is not None and verdict.digest not in self._scores:
+                    self.latest[id(genome)] = genome, verdict.clustering
                 self._digests[key], self._scores[verdict.digest] = verdict.digest, verdict.scores
-            if scoring := [verdict.scoring for verdict in verdicts if verdict.scoring]:
-                decoding = median(verdict.decoding for verdict in verdicts)
-                self._decodes_here = decoding < _CHEAP_DECODING * median(scoring)
+            self._place_decoding(median(verdict.decoding for verdict in verdicts), verdicts)
+
+    def _place_decoding(self, seconds: float, verdicts: list["_Verdict"]) -> None:
+        # The least time, since a worker's first score includes building its caches.
+        if scoring := min((verdict.scoring for verdict in verdicts if verdict.scoring), default=0):
+            self._decodes_here = seconds < _CHEAP_DECODING * scoring
 
     def _decode_and_send(self, genomes: dict[bytes, Any]) -> None:
         evaluator, mapper = self._evaluator, self._toolbox.map
         new: dict[bytes, Clustering] = {}
+        start = time.perf_counter()
         for key, genome in genomes.items():
             clustering = evaluator.decode(genome)
             digest = self._digests[key] = clustering.digest
-            if digest not in self._scores:
-                new.setdefault(digest, clustering)
+            if digest not in self._scores and digest not in new:
+                new[digest], self.latest[id(genome)] = clustering, (genome, clustering)
         if maps_here(mapper):
             thread_safe = all(objective.thread_safe for objective in evaluator.objectives)
             scores = map_if_slow(evaluator.score, list(new.values()), thread_safe)
         else:
-            scores = [verdict.scores for verdict in mapper(self._judge, list(new.values()))]
+            seconds = (time.perf_counter() - start) / len(genomes)
+            verdicts = mapper(self._judge, list(new.values()))
+            self._place_decoding(seconds, verdicts)
+            scores = [verdict.scores for verdict in verdicts]
         self._scores.update(zip(new, scores, strict=True))
 
 
 class _Verdict(NamedTuple):
-    """A clustering's digest and scores, and the seconds that each took; 0 for known scores."""
+    """What a worker decoded, if it did; the scores; and the seconds of each, 0 for known scores."""
 
+    clustering: Clustering | None
     digest: bytes
     scores: Scores
     decoding: float
@@ -105,12 +123,13 @@ class _Judge:
         start = time.perf_counter()
         clustering = subject if isinstance(subject, Clustering) else self.evaluator.decode(subject)
         digest, decoded = clustering.digest, time.perf_counter()
+        found = None if clustering is subject else clustering
         if scores := self.known.get(digest):
-            return _Verdict(digest, scores, decoded - start, 0)
+            return _Verdict(found, digest, scores, decoded - start, 0)
         if len(self.known) > _CACHE_SIZE:
             self.known.clear()
         scores = self.known[digest] = self.evaluator.score(clustering)
-        return _Verdict(digest, scores, decoded - start, time.perf_counter() - decoded)
+        return _Verdict(found, digest, scores, decoded - start, time.perf_counter() - decoded)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Judge, (self.evaluator, self.run)

@@ -1,11 +1,12 @@
 """Keep the undominated individuals of a run, and pick one clustering among them."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
+import moocore
 import numpy as np
 
-from evoclust._support.arrays import Bools, Floats
 from evoclust._support.kernels import map_if_slow
 from evoclust.core.clustering import Clustering
 from evoclust.core.objective import Objective
@@ -21,24 +22,11 @@ def update_archive(archive: list[Any], newcomers: Sequence[Any]) -> list[Any]:
         return archive
     if len(newcomers[0].fitness.wvalues) == 1:
         return [max([*archive, *newcomers], key=lambda one: one.fitness.wvalues)]
-    known = {one.fitness.wvalues for one in archive}
-    fresh = {one.fitness.wvalues: one for one in reversed(newcomers)}
-    entrants = [one for scores, one in fresh.items() if scores not in known]
-    if not entrants:
-        return archive
-    everyone = archive + entrants
-    gains = np.array([one.fitness.wvalues for one in everyone])
-    old, new = gains[: len(archive)], gains[len(archive) :]
-    beaten = np.concatenate([_covers(new, old) > 0, _covers(gains, new) > 1])  # one is itself
-    return [one for one, loses in zip(everyone, beaten.tolist(), strict=True) if not loses]
-
-
-def _covers(rivals: Floats, gains: Floats) -> Any:
-    """Count the rivals that are at least as good on every objective, for each row of `gains`."""
-    covered: Bools = np.ones((len(gains), len(rivals)), bool)
-    for own, theirs in zip(gains.T, rivals.T.copy(), strict=True):
-        covered &= own[:, None] <= theirs
-    return np.count_nonzero(covered, axis=1)
+    earliest: dict[tuple[float, ...], Any] = {}
+    for individual in (*archive, *newcomers):
+        earliest.setdefault(individual.fitness.wvalues, individual)
+    undominated = moocore.is_nondominated(np.array(list(earliest)), maximise=True)
+    return list(compress(earliest.values(), undominated.tolist()))
 
 
 def nearest_to_ideal(signs: Sequence[float], front: Sequence[Clustering]) -> Clustering:

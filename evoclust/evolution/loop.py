@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -113,7 +114,9 @@ class Scheme:
             if population:
                 parents = toolbox.select(population, len(population))
                 rates = self.crossover_rate, self.mutation_rate
-                newcomers = algorithms.varAnd(parents, toolbox, *rates)
+                # Each tool is looked up once, and not once per child.
+                used = {name: getattr(toolbox, name) for name in ("clone", "mate", "mutate")}
+                newcomers = algorithms.varAnd(parents, SimpleNamespace(**used), *rates)
             else:
                 newcomers = toolbox.population(self.population_size)
         if hasattr(toolbox, "improve"):

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from deap import tools
 
 from evoclust.core.clustering import Clustering
-from evoclust.core.individual import genome_digest
 from evoclust.evolution.evaluation import Scorer
 from evoclust.evolution.front import update_archive
 from evoclust.evolution.toolbox import Toolbox
@@ -68,36 +67,41 @@ class Run:
         self.state = State([], [], 0)
         self.logbook = tools.Logbook()
         self.logbook.header = ["gen", "nevals", "best", "elite", "mean"]
-        self._decoded: dict[bytes, Clustering] = {}  # the last front, by genome
+        # By `id`, with the individual, which keeps any other from taking that.
+        self._decoded: dict[int, tuple[Any, Clustering]] = {}
 
     def advance(self, population: list[Any], newcomers: list[Any], rows: list[Row]) -> None:
         """Move on to `population`, by a generation per row, having scored the `newcomers`."""
         archive = update_archive(self.state.archive, newcomers)
         self.logbook.extend(rows)
         self.state = State(population, archive, len(self.logbook))
+        known = self._decoded | self.score.latest
+        self._decoded = {id(one): known[id(one)] for one in self._members() if id(one) in known}
 
     def front(self) -> tuple[list[Clustering], list[Any]]:
         """Return the distinct undominated clusterings with their scores, and their individuals."""
-        population, archive, _ = self.state
-        undominated = {one.fitness.wvalues for one in archive}
-        members = [one for one in population if one.fitness.wvalues in undominated]
-        alive = {one.fitness.wvalues for one in members}
-        members += [one for one in archive if one.fitness.wvalues not in alive]
+        members = self._members()
+        names = self.toolbox.score_names(len(members[0].fitness.wvalues))
         distinct: dict[bytes, Any] = {}
         for individual in keep_best(members, len(members)):
             distinct.setdefault(self.score.identity(individual), individual)
-
-        names = self.toolbox.score_names(len(members[0].fitness.wvalues))
-        decoded: dict[bytes, Clustering] = {}
         front: dict[bytes, tuple[Clustering, Any]] = {}
         for individual in distinct.values():
-            key = genome_digest(individual)
-            clustering = self._decoded.get(key) or self.toolbox.evaluator.decode(individual)
+            if id(individual) not in self._decoded:
+                self._decoded[id(individual)] = (
+                    individual,
+                    self.toolbox.evaluator.decode(individual),
+                )
+            _, clustering = self._decoded[id(individual)]
             scores = dict(zip(names, individual.fitness.values, strict=True))
-            decoded[key] = replace(clustering, scores=scores)
-            front.setdefault(clustering.digest, (decoded[key], individual))
-        self._decoded = decoded
+            front.setdefault(clustering.digest, (replace(clustering, scores=scores), individual))
         return [pair[0] for pair in front.values()], [pair[1] for pair in front.values()]
+
+    def _members(self) -> list[Any]:
+        """Return the archive, and those of the population that tie with it."""
+        population, archive, _ = self.state
+        undominated = {one.fitness.wvalues for one in archive}
+        return archive + [one for one in population if one.fitness.wvalues in undominated]
 
     def conclude(self) -> Result:
         """Return what the run has found, or raise an `InfeasibleError`."""

@@ -10,11 +10,17 @@ from typing import Any
 from deap import base, tools
 
 from evoclust.core.clustering import Clustering
+from evoclust.core.individual import clone
 from evoclust.core.objective import Objective
 from evoclust.distributed.maps import as_map
 from evoclust.evolution.front import best_by, nearest_to_ideal
 from evoclust.fitness import FitnessLike, get_objective
-from evoclust.operators.survival import crowded_tournament, keep_best, keep_distinct
+from evoclust.operators.survival import (
+    crowded_tournament,
+    keep_best,
+    keep_distinct,
+    keep_undominated,
+)
 from evoclust.problems import Problem
 
 Operator = Callable[..., Any]
@@ -55,7 +61,7 @@ class Evaluator:
             return tuple(objective.penalty(shortfall) for objective in self.objectives)
         # Scores are cached by labels and map, so a fitness must not see the parameters.
         seen = replace(clustering, parameters={}) if clustering.parameters else clustering
-        return tuple(objective(self.problem.relation, seen) for objective in self.objectives)
+        return tuple([objective(self.problem.relation, seen) for objective in self.objectives])
 
 
 class _Default:
@@ -93,7 +99,7 @@ class _Finished:
 
     def __call__(self, *parents: Any, **options: Any) -> tuple[Any, ...]:
         children = self.operator(*parents, **options)
-        if not isinstance(children, tuple | list) or hasattr(children, "fitness"):
+        if type(children) not in (tuple, list):
             raise TypeError(
                 "a crossover or mutation must return its children in a tuple, as DEAP's do, "
                 f"not {type(children).__name__}"
@@ -115,6 +121,7 @@ class Toolbox(base.Toolbox):  # type: ignore[misc]
         super().__init__()
         self.problem = problem
         self.objectives = objectives
+        self.register("clone", clone)
         self._vouched_for = None
         if type(problem).improve is not Problem.improve:
             self.register("improve", problem.improve)
@@ -242,7 +249,7 @@ def make_toolbox(
     toolbox = Toolbox(problem, _objectives(problem, fitness))
     several = len(toolbox.objectives) > 1
     if survive is None:
-        survive = tools.selNSGA2 if several else keep_best
+        survive = keep_undominated if several else keep_best
         if several or not problem.keeps_duplicates:
             survive = partial(keep_distinct, select=survive)
     tournament = crowded_tournament if several else partial(tools.selTournament, tournsize=2)
@@ -286,4 +293,6 @@ def _objective(problem: Problem, fitness: FitnessLike) -> Objective:
         )
     if objective.needs_features and problem.relation.features is None:
         raise ValueError(f"the fitness {objective.name!r} needs features, not a matrix")
+    if objective.needs_coordinates and not problem.has_map and problem.relation.features is None:
+        raise ValueError(f"the fitness {objective.name!r} needs features or a map, not a matrix")
     return objective

@@ -7,31 +7,41 @@ from typing import Any, TypeAlias
 from evoclust.core.objective import Objective
 
 # Importing every criterion here, at once, keeps a module from hiding the object named after it.
+from evoclust.fitness.calinski_harabasz import calinski_harabasz
 from evoclust.fitness.cmeans import cmeans, make_cmeans
+from evoclust.fitness.connectivity import connectivity
 from evoclust.fitness.counts import coverage, n_clusters
 from evoclust.fitness.davies_bouldin import davies_bouldin
 from evoclust.fitness.dbcv.objective import dbcv, make_dbcv
 from evoclust.fitness.density_silhouette import density_silhouette, make_density_silhouette
+from evoclust.fitness.deviation import deviation
+from evoclust.fitness.modularity import modularity
 from evoclust.fitness.silhouette import silhouette
+from evoclust.fitness.squared_error import squared_error
 from evoclust.fitness.stress import stress
 from evoclust.fitness.valleys import make_valleys, valleys
 
 __all__ = [
     "CRITERIA",
     "FitnessLike",
+    "calinski_harabasz",
     "cmeans",
+    "connectivity",
     "coverage",
     "davies_bouldin",
     "dbcv",
     "density_silhouette",
+    "deviation",
     "get_objective",
     "make_cmeans",
     "make_dbcv",
     "make_density_silhouette",
     "make_valleys",
+    "modularity",
     "n_clusters",
     "register_fitness",
     "silhouette",
+    "squared_error",
     "stress",
     "valleys",
 ]
@@ -51,6 +61,11 @@ CRITERIA = {
         n_clusters,
         stress,
         davies_bouldin,
+        calinski_harabasz,
+        connectivity,
+        deviation,
+        modularity,
+        squared_error,
     )
 }
 """The criteria by name: the built-in ones, and those of `register_fitness`."""

@@ -129,7 +129,7 @@ def test_a_genome_is_decoded_once_and_on_a_worker(pool, tmp_path):
     toolbox.register("decode", decode)
     result = evolve(toolbox, 12, 0, seed=0)
     decoded = {int(path.name): path.read_text().split() for path in tmp_path.iterdir()}
-    assert len(decoded.pop(os.getpid())) == len(result.front)
+    assert os.getpid() not in decoded
     assert sorted(chain(*decoded.values())) == sorted(one.hex() for one in result.population)
 
 

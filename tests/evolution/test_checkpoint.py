@@ -233,6 +233,7 @@ def released(name, path):
         ("dbscan", evoclust.DBSCANRC()),
         ("front", evoclust.DBSCANRC(fitness=["dbcv", "coverage"])),
         ("smcr", evoclust.SMCR(3)),
+        ("smcr-paper", evoclust.SMCR.paper(3)),
     ],
 )
 def test_format_1_resumes_with_the_present_scores(path, name, model):

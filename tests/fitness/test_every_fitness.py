@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
+from sklearn.cluster import DBSCAN
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
@@ -19,6 +20,13 @@ PROBLEMS = {
     "multi-density": problems.MultiDensityProblem,
     "smcr": partial(problems.SMCRProblem, n_clusters=3),
 }
+STANDARD = {
+    "centroids": partial(problems.CentroidProblem, n_clusters=(2, 5)),
+    "medoids": partial(problems.MedoidProblem, n_clusters=(2, 5)),
+    "labels": partial(problems.LabelProblem, n_clusters=(2, 5)),
+    "links": problems.LocusProblem,
+    "estimator": partial(problems.EstimatorProblem, estimator=DBSCAN(), space={"eps": [0.3, 5]}),
+}
 FITNESSES = CRITERIA | {"sum": 0.8 * dbcv + 0.2 * coverage, "scikit-learn": silhouette_score}
 FIND_THE_BLOBS = {"valleys", "dbcv", "silhouette", "density_silhouette", "sum", "scikit-learn"}
 
@@ -31,8 +39,12 @@ def test_one_objective(problem_name, name, data):
         PROBLEMS[problem_name](Relation(*DATA[data])),
         get_objective(FITNESSES[name]),
     )
-    if objective.needs_map and not problem.has_map:
-        with pytest.raises(ValueError, match="scores a map"):
+    is_bare = data == "matrix" and not problem.has_map
+    lacks = (objective.needs_features and data == "matrix") or (
+        objective.needs_coordinates and is_bare
+    )
+    if lacks or (objective.needs_map and not problem.has_map):
+        with pytest.raises(ValueError, match=r"scores a map|needs features"):
             make_toolbox(problem, objective)
         return
     best = evolve(make_toolbox(problem, objective), 30, 6, seed=0).best
@@ -55,3 +67,12 @@ def test_all_objectives_at_once(problem_name):
     assert list(front[0].scores) == names
     for gain in gains:
         assert not ((gains >= gain).all(axis=1) & (gains > gain).any(axis=1)).any()
+
+
+@pytest.mark.parametrize("problem_name", STANDARD)
+def test_a_standard_problem_runs_with_each_fitness_of_labels(problem_name):
+    problem = STANDARD[problem_name](Relation(POINTS))
+    for objective in map(get_objective, FITNESSES.values()):
+        if not objective.needs_map:
+            best = evolve(make_toolbox(problem, objective), 6, 2, seed=0).best
+            assert best.scores == pytest.approx({objective.name: objective(problem.relation, best)})

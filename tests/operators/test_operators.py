@@ -2,6 +2,7 @@ import random
 
 import numpy as np
 import pytest
+from deap import tools
 
 from evoclust.core.individual import BitIndividual
 from evoclust.operators import (
@@ -12,6 +13,7 @@ from evoclust.operators import (
     flip_bits,
     keep_best,
     keep_distinct,
+    keep_undominated,
     merge_to_k,
     random_bits,
     repair_labels,
@@ -175,3 +177,16 @@ def test_survival_takes_copies_last():
     assert scores(keep_best(population, 3)) == [1, 1, 2]
     assert scores(keep_distinct(population, 3, keep_best)) == [1, 2, 3]
     assert scores(keep_distinct(population, 4, keep_best)) == [1, 2, 3, 1]
+
+
+@pytest.mark.parametrize("k", [9, 20, 30, 40])
+@pytest.mark.parametrize("weights", [(1.0, -1.0), (1.0, 1.0, -1.0)])
+def test_the_undominated_survivors_are_those_of_deaps_nsga2(k, weights):
+    population = [BitIndividual([0], weights) for _ in range(40)]
+    for individual, scores in zip(
+        population, np.random.default_rng(k).random((40, 3)), strict=True
+    ):
+        individual.fitness.values = scores[: len(weights)]
+
+    expected = tools.selNSGA2(population, k)
+    assert set(map(id, keep_undominated(population, k))) == set(map(id, expected))

@@ -1,6 +1,8 @@
 """What SCOOP workers gain and cost, beside `multiprocessing`. Needs two idle cores.
 
-python benchmarks/distributed.py [costly] [overheads] [matrix] [killed] [runs] [checkpoint]
+python benchmarks/workers.py [SECTION ...]
+
+The sections are costly, decode, executors, overheads, matrix, killed, runs and checkpoint.
 """
 
 import math
@@ -11,14 +13,18 @@ import sys
 import tempfile
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from distributed import Client, LocalCluster
+from scipy.spatial.distance import cdist
 from timing import seconds
 
 from evoclust import Clustering, Problem, evolve, make_toolbox, scoop_pool
 from evoclust.islands import evolve_islands, evolve_many
+from evoclust.problems import DBSCANRCProblem
 
 
 class Bipartition(Problem):
@@ -71,6 +77,51 @@ def costly():
     print(f"50 ms fitness in pure Python, 40 individuals, 3 generations: serial {serial:.2f} s")
     print(f"  2 workers        {ours:.2f} s, {serial / ours:.2f} times as fast")
     print(f"  multiprocessing  {theirs:.2f} s, {serial / theirs:.2f} times as fast")
+
+
+def decode():
+    steps, problem = steps_for(0.03), Bipartition()
+
+    def run(map=None):
+        def slow_decode(genome):
+            spin(steps, problem.relation, clustering := problem.decode(genome))
+            return clustering
+
+        toolbox = toolbox_of(0, map)
+        toolbox.register("decode", slow_decode)
+        return seconds(evolve, toolbox, 40, 2, seed=0)
+
+    with scoop_pool(2) as pool:
+        warm(pool)
+        serial, spread = np.min([(run(), run(pool)) for _ in range(2)], axis=0)
+    print(f"30 ms decode in pure Python: serial {serial:.2f} s, 2 workers {spread:.2f} s")
+    print(f"  {serial / spread:.2f} times as fast")
+
+
+def executors():
+    """A search that is cheap to score and costly to send: 3,000 points as a 72 MB matrix."""
+    points = np.random.default_rng(0).normal(size=(3000, 2))
+    problem = DBSCANRCProblem(cdist(points, points), "precomputed")
+
+    def run(map=None, seed=0):
+        return seconds(evolve, make_toolbox(problem, "silhouette", map=map), 40, 5, seed=seed)
+
+    def show(name, map):
+        first, later = run(map, 1), run(map)
+        print(f"  {name:13} first {first:.2f} s, then {later:.2f} s: {serial / later:.2f} times")
+
+    run(seed=1)
+    serial = run(lambda function, items: list(map(function, items)))  # without threads
+    print(f"silhouette on a 72 MB matrix: {serial:.2f} s on one core")
+    os.environ["OMP_NUM_THREADS"] = "1"
+    with scoop_pool(2) as pool:
+        show("SCOOP", pool)
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as executor:
+        show("process pool", executor)
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(2, threads_per_worker=1, **loopback) as cluster, Client(cluster) as client:
+        show("Dask", client)
+    del os.environ["OMP_NUM_THREADS"]
 
 
 def overheads():
@@ -150,6 +201,9 @@ def checkpoint():
 
 
 if __name__ == "__main__":
-    sections = {f.__name__: f for f in (costly, overheads, matrix, killed, runs, checkpoint)}
+    sections = {
+        f.__name__: f
+        for f in (costly, decode, executors, overheads, matrix, killed, runs, checkpoint)
+    }
     for name in sys.argv[1:] or sections:
         sections[name]()
