@@ -61,8 +61,8 @@ class CentroidProblem(CountedProblem):
     def sample(self) -> Floats:
         """Return entities that lie far apart, as k-means++ draws them."""
         draws = numpy_generator().random(random.choice(self.counts))
-        assert self.relation.features is not None
-        return self.relation.features.take(spread_centres(self._points, draws), axis=0).ravel()
+        chosen = spread_centres(self._points, draws)
+        return np.asarray(self.relation.features)[chosen].ravel()
 
     def mate(self, first: Any, second: Any) -> tuple[Any, Any]:
         """Pair the parents' centres, and swap some pairs."""
