@@ -1,6 +1,7 @@
 """DBSCAN-RC (Banerjee, 2013): evolve DBSCAN's radius and MinPts."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from evoclust.core.clustering import Clustering
 from evoclust.operators.bits import to_fraction, to_integer
 from evoclust.operators.labels import renumber
 from evoclust.problems.density import DensityProblem
-from evoclust.relation import DensityTree
+from evoclust.relation import DensityTree, Relation
 
 _MIN_PTS = (2, 3, 4, 6, 9, 14, 21, 32)
 _MIN_PTS_BITS, _RADIUS_BITS = 3, 10
@@ -30,11 +31,17 @@ class DBSCANRCProblem(DensityProblem):
     def decode(self, genome: bytearray) -> Clustering:
         """Return DBSCAN's clustering, with scikit-learn's `eps` and `min_samples` as parameters."""
         min_pts, radius = self.settings(genome)
-        tree = self.relation.density_tree(min_pts)
+        tree = self.tree(min_pts)
         labels = renumber(
             _cut(tree.order, tree.joins, tree.anchor, tree.reach, radius), len(tree.core)
         )
         return Clustering(labels, parameters={"eps": radius, "min_samples": min_pts + 1})
+
+    def tree(self, min_pts: int) -> DensityTree:
+        """Return DBSCAN's results at every radius, with the entities' weights if they have any."""
+        if self.constraints.weights is None:
+            return self.relation.density_tree(min_pts)
+        return self.relation.cached(_weighted_tree, self.constraints.knowledge, min_pts)
 
     def settings(self, genome: bytearray) -> tuple[int, float]:
         """Return how many others within the radius make an entity core, and the radius."""
@@ -42,9 +49,17 @@ class DBSCANRCProblem(DensityProblem):
         return min_pts, float(radii[to_integer(genome[_MIN_PTS_BITS:], gray=True)])
 
     @cached_property
+    def _total(self) -> float:
+        weights = self.constraints.weights
+        return len(self.relation) if weights is None else float(weights.sum())
+
+    @cached_property
     def _grid(self) -> list[tuple[int, Floats]]:
-        ladder = [min(min_pts, len(self.relation) - 1) for min_pts in _MIN_PTS]
-        trees = self.relation.density_trees(ladder)
+        ladder = [min(min_pts, max(0, int(self._total) - 1)) for min_pts in _MIN_PTS]
+        if self.constraints.weights is None:
+            trees = self.relation.density_trees(ladder)
+        else:
+            trees = [self.tree(min_pts) for min_pts in ladder]
         return list(zip(ladder, map_threads(_radii, trees, 100 * len(self.relation)), strict=True))
 
 
@@ -61,7 +76,11 @@ class PaperDBSCANRCProblem(DBSCANRCProblem):
         # The nudge keeps distances that equal the radius inside it, however others round them.
         nudged = max(radius * (1 + 1e-9), np.finfo(float).tiny ** 0.5)
         # At a MinPts of 0 each entity could be a cluster, for which the fitness is perfect.
-        return max(1, round(to_fraction(genome[8:]) * len(self.relation))), nudged
+        return max(1, round(to_fraction(genome[8:]) * self._total)), nudged
+
+
+def _weighted_tree(relation: Relation, knowledge: Any, min_pts: int) -> DensityTree:
+    return relation.weighted_density_tree(min_pts, knowledge.weights)
 
 
 def _radii(tree: DensityTree) -> Floats:

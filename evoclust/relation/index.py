@@ -12,6 +12,7 @@ from evoclust._support.memory import require_memory
 from evoclust.relation.search.neighbours import Neighbours, no_neighbours
 from evoclust.relation.storage.inputs import read_only
 from evoclust.relation.storage.store import Store
+from evoclust.relation.trees.cores import weighted_cores
 from evoclust.relation.trees.density import DensityTree, tree_of_matrix, unconnected
 from evoclust.relation.trees.spanning import tree_below, tree_of_store
 
@@ -80,15 +81,26 @@ class Index:
         elif self._n <= SMALL:
             tree = tree_of_matrix(self._matrix, self._core(min_pts))
         elif min_pts > _LONGEST_LIST:
-            indices, distances = self.lists(_SHORT_LIST)
-            lists = Neighbours(indices[:, :_SHORT_LIST].copy(), distances[:, :_SHORT_LIST].copy())
-            tree = tree_of_store(self.store, lists, self._core(min_pts))
+            tree = tree_of_store(self.store, self._short_lists(), self._core(min_pts))
         else:
             tree = self._tree_from_lists(min_pts)
         tree = DensityTree(*map(read_only, tree))
         with self._trees_lock:
             self._trees[min_pts] = tree
         return tree
+
+    def weighted_tree(self, min_pts: int, weights: Floats) -> DensityTree:
+        """Build the tree of entities that each count as `weights` says; it is not kept."""
+        lists = self._short_lists()
+        core = weighted_cores(self.store, lists, weights, min_pts + 1)
+        if self._n <= SMALL:
+            return DensityTree(*map(read_only, tree_of_matrix(self._matrix, core)))
+        return DensityTree(*map(read_only, tree_of_store(self.store, lists, core)))
+
+    def _short_lists(self) -> Neighbours:
+        k = min(_SHORT_LIST, self._n - 1)
+        indices, distances = self.lists(k)
+        return Neighbours(indices[:, :k].copy(), distances[:, :k].copy())
 
     def _tree_from_lists(self, min_pts: int) -> DensityTree:
         lists, core = self.lists(max(min_pts, 1)), self._core(min_pts)

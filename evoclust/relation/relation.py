@@ -13,6 +13,7 @@ from evoclust._support.arrays import Floats, Ints
 from evoclust._support.memory import require_memory
 from evoclust.relation.index import WAY_OUT, Index
 from evoclust.relation.search.neighbours import Neighbours
+from evoclust.relation.storage.given import Given
 from evoclust.relation.storage.inputs import names_of, read_only
 from evoclust.relation.storage.store import ALL, BLOCK_CELLS, Metric, Selection, Value, chunks
 from evoclust.relation.storage.stores import for_reading, store_of
@@ -77,6 +78,18 @@ class Relation:
     def is_similarity(self) -> bool:
         """Whether the data holds similarities, whose distances are the top similarity less each."""
         return self.metric == "similarity"
+
+    @property
+    def top_similarity(self) -> float | None:
+        """The similarity that stands for a distance of 0, if the data holds similarities."""
+        return (
+            self._store.rules.top if isinstance(self._store, Given) and self.is_similarity else None
+        )
+
+    @property
+    def column_names(self) -> tuple[str, ...] | None:
+        """The titles of the features, if they came in a DataFrame."""
+        return getattr(self._store, "column_names", None)
 
     @property
     def edges(self) -> Any:
@@ -208,6 +221,10 @@ class Relation:
     def density_trees(self, ladder: Iterable[int]) -> list[DensityTree]:
         """Return the tree for each MinPts of `ladder`, faster than by asking for them in turn."""
         return self._index.trees([min(_count(rung, "min_pts"), len(self)) for rung in ladder])
+
+    def weighted_density_tree(self, min_pts: int, weights: Floats) -> DensityTree:
+        """Build the tree as if each entity were repeated `weights` times; it is not cached."""
+        return self._index.weighted_tree(_count(min_pts, "min_pts"), weights)
 
     def cached(self, build: Callable[..., Value], *args: Hashable) -> Value:
         """Return `build(self, *args)`, computed once and kept as long as the relation."""
