@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from evoclust.distributed import scoop_pool as scoop_pool
     from evoclust.estimators.dbscan_rc import DBSCANRC as DBSCANRC
     from evoclust.estimators.multi_density import MultiDensityRC as MultiDensityRC
+    from evoclust.estimators.saving import load as load
     from evoclust.estimators.search import EstimatorSearch as EstimatorSearch
     from evoclust.estimators.smcr import SMCR as SMCR
     from evoclust.evolution.comparison import compare as compare
@@ -55,6 +56,7 @@ _HOMES = {
     "evolve": "evolution.loop",
     "evolve_islands": "islands",
     "evolve_many": "islands",
+    "load": "estimators.saving",
     "make_toolbox": "evolution.toolbox",
     "read": "readers",
     "register_fitness": "fitness",

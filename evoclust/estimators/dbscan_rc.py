@@ -15,7 +15,7 @@ class DBSCANRC(DensityClusterer):
     """DBSCAN with an evolved radius and MinPts.
 
     scikit-learn's DBSCAN at `eps_` and `min_samples_` gives the same noise and the same clusters
-    of core entities.
+    of core entities, also with a positive `sample_weight`.
 
     Args:
         metric: "precomputed", "similarity", a metric's name or a function, as for `Relation`.
@@ -40,6 +40,9 @@ class DBSCANRC(DensityClusterer):
             Noise scores above 1.
         confidence_, cluster_confidences_, probabilities_, levels_, level_confidences_: How far to
             trust the result, and its alternatives. They are computed when first read.
+        medoid_indices_: The row of each cluster's most central member.
+        n_modelled_: How many entities the default's model read; fewer than all if it sampled.
+        preparation_: After a fit to a `Reading` of a table, how its rows became features.
         result_: The search's `Result`, with its logbook.
         front_: The undominated clusterings, of which several objectives give several.
 
@@ -48,6 +51,8 @@ class DBSCANRC(DensityClusterer):
         >>> DBSCANRC(random_state=0).fit_predict(points).tolist()
         [0, 0, 0, 0, 1, 1, 1, 1, -1]
     """
+
+    _placing = "eps_", "min_samples_", "_core"
 
     def __init__(
         self,
@@ -92,7 +97,7 @@ class DBSCANRC(DensityClusterer):
         super()._adopt(problem, result)
         self.eps_ = result.best.parameters["eps"]
         self.min_samples_ = int(result.best.parameters["min_samples"])
-        tree = problem.relation.density_tree(self.min_samples_ - 1)
+        tree = problem.tree(self.min_samples_ - 1)
         self.outlier_scores_ = tree.reach / self.eps_
         self._core = tree.core
 

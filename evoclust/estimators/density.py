@@ -2,22 +2,25 @@
 
 from abc import abstractmethod
 from copy import copy
-from functools import cached_property
 from os import PathLike
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from evoclust._support.arrays import NOISE, Floats, Ints
+from evoclust._support.arrays import NOISE, Bools, Floats, Ints
 from evoclust.core.clustering import Clustering
 from evoclust.estimators.base import EvolutionaryClusterer
+from evoclust.estimators.findings import Findings, StoredFindings
 from evoclust.evolution.run import Result
 from evoclust.fitness.valleys import valleys
-from evoclust.hierarchy.answer import Answer, Request
+from evoclust.hierarchy.answer import Answer
 from evoclust.hierarchy.report import Report
 from evoclust.problems.density import DensityProblem
+from evoclust.readers import Reading
 from evoclust.relation import Relation
+from evoclust.relation.storage.inputs import columns_in_order
 
 
 class Placement(NamedTuple):
@@ -29,7 +32,10 @@ class Placement(NamedTuple):
 
 
 class DensityClusterer(EvolutionaryClusterer):
-    """Adds constraints, outlier scores and `predict` to a search."""
+    """Adds constraints, outlier scores, a report, `predict` and `save` to a search."""
+
+    _placing: ClassVar[tuple[str, ...]]  # the numbers and arrays that `_assign` needs
+    _findings: Findings | StoredFindings
 
     def __init__(
         self,
@@ -66,10 +72,11 @@ class DensityClusterer(EvolutionaryClusterer):
         must_link: Any = None,
         cannot_link: Any = None,
     ) -> Self:
-        """Cluster `X`: features, a matrix as `metric` says, or a `Relation`.
+        """Cluster `X`: features, a matrix as `metric` says, a `Relation` or a `Reading`.
 
         Args:
-            X: The data.
+            X: The data. Of what `evoclust.read` returned, the table's other columns go into
+                `summary`, and its preparation is repeated on new rows.
             y: Ignored, as pipelines expect.
             sample_weight: How many times each entity counts, as if its row were repeated.
             known_labels: A class for some entities, and -1 or None for the rest. Entities of one
@@ -83,14 +90,20 @@ class DensityClusterer(EvolutionaryClusterer):
             "must_link": must_link,
             "cannot_link": cannot_link,
         }
-        return self._search(self._problem(self._relation(X), **known))
+        reading = X if isinstance(X, Reading) else None
+        self._search(self._problem(self._relation(reading.relation if reading else X), **known))
+        self.preparation_ = reading.preparation if reading else None
+        if reading and isinstance(self._findings, Findings):
+            self._findings.table, self._findings.preparation = reading.table, reading.preparation
+        return self
 
     def predict(self, X: Any) -> Ints:
         """Return the cluster of each new entity, or -1; the clusters themselves do not change.
 
         Args:
             X: New features. After a fit to a matrix, a row for each new entity with its distance
-                or similarity to each fitted one; a DataFrame's columns are matched by name.
+                or similarity to each fitted one. After a fit to a `Reading` of a table, rows in
+                the file's own units. A DataFrame's columns are matched by name.
         """
         return self._placed(X)[0]
 
@@ -108,37 +121,64 @@ class DensityClusterer(EvolutionaryClusterer):
         labels = self.predict(X)
         if self._known.features is None:
             return self.confidence_
-        return valleys(Relation(X, self._metric), Clustering(labels))
+        features, is_usable = self._prepared(X)
+        return valleys(Relation(features, self._metric), Clustering(labels[is_usable]))
+
+    def summary(self) -> Any:
+        """Return a DataFrame with a row for each cluster.
+
+        It gives the `size`, `confidence`, `medoid`, `spread` (the mean distance to the medoid),
+        `nearest_cluster` and `nearest_distance`. For a table it adds the columns that set the
+        cluster apart, and its typical value in each.
+        """
+        return self._found.summary.copy()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model to one file, for `evoclust.load`; it holds the fitted features."""
+        from evoclust.estimators.saving import save
+
+        check_is_fitted(self, "labels_")
+        save(self, path)
+
+    @property
+    def medoid_indices_(self) -> Ints:
+        """The row of each cluster's most central member; estimated beyond 500 members."""
+        return self._found.medoids
+
+    @property
+    def n_modelled_(self) -> int:
+        """How many entities the model read or found repeated; the rest follow their neighbours."""
+        return self._found.n_modelled
 
     @property
     def confidence_(self) -> float:
         """The adjusted Rand index that `labels_` can be expected to have with the truth."""
-        return self._report.confidence
+        return self._found.report.confidence
 
     @property
     def cluster_confidences_(self) -> Floats:
         """For each cluster, from 0 to 1, how likely it is to be both pure and whole."""
-        return self._report.cluster_confidences
+        return self._found.report.cluster_confidences
 
     @property
     def probabilities_(self) -> Floats:
         """The probability that each entity belongs with another of its cluster; 0 for noise."""
-        return self._report.probabilities
+        return self._found.report.probabilities
 
     @property
     def levels_(self) -> list[Ints]:
         """Up to five nested labellings, coarse to fine, of which `labels_` is one."""
-        return self._report.levels
+        return self._found.report.levels
 
     @property
     def level_confidences_(self) -> list[float]:
         """The expected adjusted Rand index of each of `levels_`."""
-        return self._report.level_confidences
+        return self._found.report.level_confidences
 
     @property
-    def _report(self) -> Report:
+    def _found(self) -> Findings | StoredFindings:
         check_is_fitted(self, "labels_")
-        return self._fitted.report
+        return self._findings
 
     @property
     @abstractmethod
@@ -151,8 +191,34 @@ class DensityClusterer(EvolutionaryClusterer):
 
     def _placed(self, X: Any) -> tuple[Ints, Ints, Floats]:
         check_is_fitted(self, "labels_")
-        labels, anchors, scores = self._assign(self._checked(X, reset=False))
-        return labels.astype(np.intp), anchors, scores
+        features, is_usable = self._prepared(X)
+        found = self._assign(self._checked(features, reset=False))
+        count = len(found[0]) if isinstance(is_usable, slice) else len(is_usable)
+        labels, anchors = np.full(count, NOISE, np.intp), np.zeros(count, np.intp)
+        scores = np.full(count, np.inf)
+        labels[is_usable], anchors[is_usable], scores[is_usable] = found
+        return labels, anchors, scores
+
+    def _prepared(self, X: Any) -> tuple[Any, Bools | slice]:
+        """Return new entities in the form of the fitted ones, and which have enough values."""
+        if isinstance(X, Reading) and (
+            X.kind != "features" or (X.table is None) != (self.preparation_ is None)
+        ):
+            raise ValueError(
+                "a Reading of new features needs a model that was fitted to a Reading of the same "
+                "form; otherwise pass an array, a sparse matrix or a DataFrame"
+            )
+        if self.preparation_ is None and isinstance(X, pd.DataFrame) and self._known.column_names:
+            X = columns_in_order(X, self._known.column_names)
+            return X if hasattr(self, "feature_names_in_") else X.to_numpy(), slice(None)
+        if self.preparation_ is None:
+            return X.relation.features if isinstance(X, Reading) else X, slice(None)
+        table = X.table if isinstance(X, Reading) else X
+        if isinstance(table, pd.DataFrame):
+            table = table.rename(columns=str)
+        else:
+            table = pd.DataFrame(np.asarray(table), columns=self.preparation_.columns)
+        return self.preparation_.apply(table)[:2]
 
     def _problem(self, relation: Relation, **known: Any) -> DensityProblem:
         return self._problem_type(
@@ -167,17 +233,6 @@ class DensityClusterer(EvolutionaryClusterer):
         problem.constraints.require(result.best)
         self._known = copy(problem.relation)  # a copy shares the data and drops the caches
         request, labels = problem.constraints.request, result.best.labels.astype(np.intp)
-        self._fitted = _Fitted(self._known, request, labels)
+        self._findings = Findings(self._known, request, labels)
         if "valleys" in result.best.scores:
-            self._fitted.report = Report(Answer.of(problem.relation, request), labels)
-
-
-class _Fitted:
-    """Holds the report, for which a search with another fitness has not built the model."""
-
-    def __init__(self, relation: Relation, request: Request, labels: Ints) -> None:
-        self._relation, self._request, self._labels = relation, request, labels
-
-    @cached_property
-    def report(self) -> Report:
-        return Report(Answer.of(self._relation, self._request), self._labels)
+            self._findings.report = Report(Answer.of(problem.relation, request), labels)

@@ -1,6 +1,5 @@
 """The estimator for clusters of different densities."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.estimators.density import DensityClusterer
 from evoclust.evolution.loop import Result
-from evoclust.hierarchy.placement import VOTERS
+from evoclust.hierarchy.placement import VOTERS, Anchors
 from evoclust.problems import MultiDensityProblem
 
 
@@ -36,6 +35,9 @@ class MultiDensityRC(DensityClusterer):
         outlier_ratio_: The score above which an entity is noise.
         confidence_, cluster_confidences_, probabilities_, levels_, level_confidences_: How far to
             trust the result, and its alternatives. They are computed when first read.
+        medoid_indices_: The row of each cluster's most central member.
+        n_modelled_: How many entities the default's model read; fewer than all if it sampled.
+        preparation_: After a fit to a `Reading` of a table, how its rows became features.
         result_: The search's `Result`, with its logbook.
         front_: The undominated clusterings, of which several objectives give several.
 
@@ -46,6 +48,7 @@ class MultiDensityRC(DensityClusterer):
     """
 
     _problem_type = MultiDensityProblem
+    _placing = "outlier_ratio_", "_spacings", "_ratio", "_power"
 
     def _adopt(self, problem: MultiDensityProblem, result: Result) -> None:
         super()._adopt(problem, result)
@@ -55,15 +58,16 @@ class MultiDensityRC(DensityClusterer):
         # Constraints may have made a cluster of an outlier, or noise of a small cluster.
         above = np.maximum(anchors.scores, np.nextafter(ratio, np.inf))
         self.outlier_scores_ = np.where(labels == NOISE, above, np.minimum(anchors.scores, ratio))
+        self._spacings, self._ratio, self._power = anchors.spacings, anchors.ratio, anchors.power
         if answer.model.sample.is_network:  # any link at all places a new node
             linked = np.inf if problem.relation.edges is not None else problem.relation.largest
-            spacings = np.full(len(labels), linked / anchors.ratio * (1 - 1e-9))
-            anchors = replace(anchors, spacings=spacings)
-        self._anchors = replace(anchors, labels=labels, scores=np.zeros(len(labels)))
+            self._spacings = np.full(len(labels), linked / anchors.ratio * (1 - 1e-9))
 
     def _assign(self, new: Any) -> tuple[Ints, Ints, Floats]:
-        anchors, away = self._anchors.place(self._known.neighbours_of(new, VOTERS))
-        is_unlike = away > self._anchors.ratio
+        scores = np.zeros(len(self.labels_))
+        fitted = Anchors(self.labels_, scores, self._spacings, self._ratio, self._power)
+        anchors, away = fitted.place(self._known.neighbours_of(new, VOTERS))
+        is_unlike = away > self._ratio
         ratio = self.outlier_ratio_
         away = np.where(
             is_unlike, np.maximum(away, np.nextafter(ratio, np.inf)), away.clip(max=ratio)
