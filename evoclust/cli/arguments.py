@@ -12,6 +12,10 @@ _CLUSTER_EXAMPLES = """\
   evoclust cluster identities.tsv --kind similarity --clusters 3-8 -o labels.csv
   evoclust cluster patients.xlsx --describe ward --missing drop -o labels.csv
   evoclust cluster places.csv --columns lat,lon --method dbscan --json -o labels.csv
+  evoclust cluster cells.csv --known some.csv --levels --summary clusters.csv --save model.npz
+"""
+_PREDICT_EXAMPLES = """\
+  evoclust predict model.npz new.csv -o labels.csv
 """
 _SCORE_EXAMPLES = """\
   evoclust score distances.csv labels.csv
@@ -44,7 +48,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="evoclust",
         description="Cluster a distance matrix, a similarity matrix or a feature table.",
-        epilog=_CLUSTER_EXAMPLES + _SCORE_EXAMPLES,
+        epilog=_CLUSTER_EXAMPLES + _PREDICT_EXAMPLES + _SCORE_EXAMPLES,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -58,16 +62,30 @@ def make_parser() -> argparse.ArgumentParser:
     )
     _add_outputs(cluster.add_argument_group("output"))
     _add_search(cluster.add_argument_group("search"))
-    _add_input(cluster)
+    _add_knowledge(cluster.add_argument_group("what you know"))
+    _add_preparation(_add_input(cluster))
+
+    predict = commands.add_parser(
+        "predict",
+        help="place new entities in saved clusters",
+        usage="%(prog)s MODEL FILE [-o LABELS] [options]",
+        description="Write id,cluster,probability,outlier_score for new entities. FILE has the "
+        "fitted columns; after a fit to a matrix, a column for each fitted entity or a list of "
+        "pairs.",
+        epilog=_PREDICT_EXAMPLES,
+    )
+    predict.add_argument("model", metavar="MODEL", help="what `evoclust cluster --save` wrote")
+    _add_labels(predict)
+    _add_input(predict)
 
     score = commands.add_parser(
         "score",
         help="score labels that you already have",
         usage="%(prog)s FILE LABELS [options]",
-        description="Score a clustering of FILE, by DBCV unless told otherwise.",
+        description="Score a clustering of FILE, by the default fitness and DBCV.",
         epilog=_SCORE_EXAMPLES,
     )
-    _add_input(score)
+    _add_preparation(_add_input(score))
     add = score.add_argument
     add("labels", metavar="LABELS", help="ids and labels, or labels alone in order; noise is -1")
     add("--label-column", metavar="NAME", help="the column of LABELS to score")
@@ -76,18 +94,37 @@ def make_parser() -> argparse.ArgumentParser:
         "--fitness",
         action="append",
         metavar="NAME",
-        help="a criterion in place of dbcv; repeatable",
+        help="a criterion in place of valleys and dbcv; repeatable",
     )
     add("--json", action="store_true", help="print the scores as JSON")
     return parser
 
 
-def _add_outputs(group: Any) -> None:
+def _add_labels(group: Any) -> None:
     add = group.add_argument
     add("-o", "--output", metavar="LABELS", help="a .csv, .tsv or .xlsx file (default: print CSV)")
-    add("--outlier-scores", action="store_true", help="add the column outlier_score")
-    add("--plot", metavar="FILE", help="draw an overview as .png, .pdf or .svg")
     add("--json", action="store_true", help="print the summary as JSON")
+
+
+def _add_outputs(group: Any) -> None:
+    _add_labels(group)
+    add = group.add_argument
+    add("--probabilities", action="store_true", help="add the column probability")
+    add("--outlier-scores", action="store_true", help="add the column outlier_score")
+    add("--levels", action="store_true", help="add nested clusterings: level_1 is the coarsest")
+    add("--summary", metavar="FILE", help="describe each cluster in a .csv, .tsv or .xlsx file")
+    add("--plot", metavar="FILE", help="draw an overview as .png, .pdf or .svg")
+    add("--save", metavar="MODEL", help="save the model for `evoclust predict`")
+
+
+def _add_knowledge(group: Any) -> None:
+    add = group.add_argument
+    add("--weight", metavar="COLUMN", help="how many times each row counts")
+    add("--known", metavar="FILE", help="ids and classes of some entities")
+    add("--must-link", metavar="FILE", help="pairs of ids that share a cluster")
+    add("--cannot-link", metavar="FILE", help="pairs of ids that do not")
+    add("--label-column", metavar="NAME", help="the column of --known that holds the classes")
+    add("--label-encoding", metavar="NAME", help="the encoding of these files (default: UTF-8)")
 
 
 def _add_search(group: Any) -> None:
@@ -109,28 +146,31 @@ def _add_search(group: Any) -> None:
     add("--checkpoint", metavar="FILE", help="save the search here, and resume if it exists")
 
 
-def _add_input(parser: argparse.ArgumentParser) -> None:
+def _add_input(parser: argparse.ArgumentParser) -> Any:
+    """Add FILE and the options that say how it is written, and return their group."""
     parser.add_argument(
         "file",
         metavar="FILE",
         help="a matrix, triangle, list of pairs or feature table: text, PHYLIP, .xlsx, Parquet, "
         ".mtx, .npy or .npz, gzipped or not; - is standard input",
     )
-    add = parser.add_argument_group(
-        "reading FILE (worked out from the file if left out)"
-    ).add_argument
-    names: dict[str, Any] = {"type": _names, "action": "extend", "default": [], "metavar": "A,B"}
-    add("--kind", metavar="distance|similarity|features", help="what the numbers are")
+    group = parser.add_argument_group("reading FILE (worked out from the file if left out)")
+    add = group.add_argument
     add("--id-column", metavar="NAME", help="the column of names, by title or by number from 1")
-    add("--columns", **names, help="cluster by these columns only")
-    add("--describe", **names, help="columns that describe the clusters but do not make them")
-    add("--drop", **names, help="leave out these columns")
+    add("--columns", **_NAMES, help="use these columns only")
+    add("--drop", **_NAMES, help="leave out these columns")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
     add("--separator", type=_separator, metavar="CHAR", help="between cells; also tab or space")
     add("--decimal", metavar=".|,", help="the decimal mark")
     add("--sheet", metavar="NAME", help="the worksheet")
     add("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8 or UTF-16)")
-    add = parser.add_argument_group("feature tables").add_argument
+    return group
+
+
+def _add_preparation(group: Any) -> None:
+    add = group.add_argument
+    add("--kind", metavar="distance|similarity|features", help="what the numbers are")
+    add("--describe", **_NAMES, help="columns that describe the clusters but do not make them")
     add("--metric", metavar="NAME", help="euclidean (default), cosine, gower, haversine...")
     add(
         "--scale",
@@ -166,6 +206,9 @@ def _share(text: str) -> float:
 
 def _names(text: str) -> list[str]:
     return next(csv.reader([text]))
+
+
+_NAMES: dict[str, Any] = {"type": _names, "action": "extend", "default": [], "metavar": "A,B"}
 
 
 def _separator(text: str) -> str:

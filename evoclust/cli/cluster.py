@@ -12,58 +12,90 @@ from typing import Any
 import evoclust
 from evoclust._support.arrays import NOISE
 from evoclust.cli.arguments import METHODS
-from evoclust.cli.labels import check_fits, save, write_labels
-from evoclust.cli.paths import check_outputs, read_input
+from evoclust.cli.knowledge import account, read_with_knowledge
+from evoclust.cli.paths import check_outputs
 from evoclust.cli.summary import describe, outline, summarise
+from evoclust.cli.tables import check_fits, save, write_table
+from evoclust.cli.trust import judge
 from evoclust.fitness import get_objective
 from evoclust.readers import Reading
 
 _PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
+_DENSITY_ONLY = (
+    *("max_noise", "outlier_scores", "probabilities", "levels", "summary", "save"),
+    *("weight", "known", "must_link", "cannot_link"),
+)
 
 
 def run(arguments: Namespace) -> None:
     """Check what can be checked at once, then read, search and write."""
     output, plot = None if arguments.output == "-" else arguments.output, arguments.plot
-    check_outputs(
-        arguments.file, {"-o": output, "--plot": plot, "--checkpoint": arguments.checkpoint}
-    )
+    outputs = {"-o": output} | _options(arguments, "summary", "save", "plot")
+    inputs = _options(arguments, "known", "must_link", "cannot_link")
+    check_outputs(arguments.file, outputs | _options(arguments, "checkpoint"), inputs)
     if plot and Path(plot).suffix.lower() not in _PICTURE_SUFFIXES:
         raise ValueError(f"--plot {plot} must end in one of {', '.join(_PICTURE_SUFFIXES)}")
+    if arguments.save and arguments.scale == "log":
+        raise ValueError("--save cannot keep --scale log; take the logarithms in the files instead")
     estimator = _make_estimator(arguments)
-    reading = read_input(arguments)
+    reading, known = read_with_knowledge(arguments)
     ids = reading.by_row(reading.ids)
     check_fits(output, ids)
 
-    result = estimator.fit(reading.relation).result_
-    columns = {"cluster": reading.by_row(estimator.labels_.tolist(), NOISE)}
-    if arguments.outlier_scores:
-        columns["outlier_score"] = reading.by_row(estimator.outlier_scores_.tolist(), math.inf)
+    has_report = arguments.method != "smcr"
+    result = estimator.fit(reading if has_report else reading.relation, **known).result_
     summary = summarise(reading, result.best) | {
         "method": arguments.method,
         "seed": arguments.seed,
         "generations": len(result.logbook) - 1,
-        "wrote": [path for path in (output, plot) if path],
+        "wrote": [path for path in outputs.values() if path],
     }
+    summary |= judge(estimator) if has_report else {}
+    summary |= {"given": account(known)} if known else {}
     if len(result.best.scores) > 1:
         summary["front"] = [outline(reading, clustering) for clustering in result.front]
+    columns = {"id": ids} | _columns(arguments, estimator, reading)
     if arguments.json and not output:
-        summary["labels"] = {"id": list(ids), **columns}
+        summary["labels"] = columns
     else:
-        write_labels(output, ids, columns)
+        write_table(output, columns)
+    if arguments.summary:
+        table = estimator.summary().reset_index().astype(object)
+        write_table(arguments.summary, table.where(table.notna(), None).to_dict("list"), "clusters")
+    if arguments.save:
+        estimator.save(arguments.save)
     if plot:
         _draw(plot, estimator, reading)
     if arguments.json:
         print(json.dumps(summary))
     else:
-        print(describe(reading, summary), file=sys.stdout if output else sys.stderr)
+        print(describe(str(reading), summary), file=sys.stdout if output else sys.stderr)
+
+
+def _options(arguments: Namespace, *names: str) -> dict[str, Any]:
+    return {f"--{name.replace('_', '-')}": getattr(arguments, name) for name in names}
+
+
+def _columns(arguments: Namespace, estimator: Any, reading: Reading) -> dict[str, list[Any]]:
+    columns: dict[str, tuple[Any, float]] = {"cluster": (estimator.labels_, NOISE)}
+    if arguments.probabilities:
+        columns["probability"] = estimator.probabilities_, 0.0
+    if arguments.outlier_scores:
+        columns["outlier_score"] = estimator.outlier_scores_, math.inf
+    if arguments.levels:
+        columns |= {f"level_{at}": (each, NOISE) for at, each in enumerate(estimator.levels_, 1)}
+    return {title: reading.by_row(each.tolist(), fill) for title, (each, fill) in columns.items()}
 
 
 def _make_estimator(arguments: Namespace) -> Any:
     if arguments.method == "smcr":
         if not isinstance(arguments.clusters, int):
             raise ValueError("--method smcr needs one number of clusters, such as --clusters 3")
-        if arguments.max_noise is not None or arguments.outlier_scores:
-            raise ValueError("--method smcr marks no noise: drop --max-noise and --outlier-scores")
+        options = _options(arguments, *_DENSITY_ONLY)
+        if asked := [
+            flag for flag, value in options.items() if value is not None and value is not False
+        ]:
+            raise ValueError(f"--method smcr has no density model: drop {' and '.join(asked)}")
     objectives = [get_objective(name) for name in arguments.fitness or ()]
     parameters = {
         "fitness": objectives[0] if len(objectives) == 1 else objectives or None,

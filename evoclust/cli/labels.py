@@ -1,88 +1,21 @@
-"""Write a table of labels, and read one back."""
+"""Read labels and pairs of ids, and match them to the entities."""
 
-import csv
-import gzip
-import io
 import re
-import sys
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evoclust._support.arrays import NOISE, Ints
-from evoclust._support.files import atomic_write
 from evoclust._support.text import listing
+from evoclust.cli.tables import protect
 from evoclust.readers import Reading
-from evoclust.readers.cells import MISSING, is_integer, is_number, require_distinct
+from evoclust.readers.cells import MISSING, is_id_title, is_integer, require_distinct
 from evoclust.readers.delimited import Delimited
 from evoclust.readers.reading import Job, Options
 from evoclust.readers.source import open_source, read_lines
 
-_SHEET_ROWS = 2**20
-_FORMULA = re.compile(r"'*[=+\-@]")
 _NOISE_LABELS = {"-1", "noise", "outlier", "unassigned", "unclustered", *map(str.lower, MISSING)}
 _TITLE = re.compile(r"(.*[ _.])?(cluster|label|class|group)s?([ _.]id)?", re.I)
-
-
-def protect(name: str) -> str:
-    """Put an apostrophe before a name that a spreadsheet would run as a formula.
-
-    Names that already look protected get one more, so that no two names become the same.
-    """
-    is_formula = _FORMULA.match(name) and not (is_number(name) and name[-1].isdigit())
-    return f"'{name}" if is_formula else name
-
-
-def check_fits(path: str | None, ids: Sequence[str]) -> None:
-    """Refuse a workbook that could not hold these names."""
-    if path and path.lower().endswith(".xlsx"):
-        from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-        if len(ids) >= _SHEET_ROWS or any(map(ILLEGAL_CHARACTERS_RE.search, ids)):
-            raise ValueError("a workbook cannot hold so many rows or such names; write a .csv file")
-
-
-def write_labels(path: str | None, ids: Sequence[str], columns: dict[str, list[Any]]) -> None:
-    """Write `ids` and `columns` in the format of the path's suffix, or print them as CSV."""
-    header, name = ["id", *columns], (path or "").lower()
-    if name.endswith(".xlsx"):
-        content = _workbook(header, zip(ids, *columns.values(), strict=True))
-    else:
-        text, separator = io.StringIO(), "\t" if name.endswith((".tsv", ".tsv.gz")) else ","
-        writer = csv.writer(text, delimiter=separator, lineterminator="\n")
-        writer.writerow(header)
-        writer.writerows(zip(map(protect, ids), *columns.values(), strict=True))
-        content = text.getvalue().encode()
-    save(path, gzip.compress(content, 6) if name.endswith(".gz") else content)
-
-
-def save(path: str | None, content: bytes) -> None:
-    """Write a whole file or nothing; a device or a pipe is written to, never replaced."""
-    if path is None:
-        sys.stdout.buffer.write(content)
-        sys.stdout.flush()
-    elif Path(path).exists() and not Path(path).is_file():
-        Path(path).write_bytes(content)
-    else:
-        with atomic_write(path) as file:
-            file.write(content)
-
-
-def _workbook(header: list[str], rows: Iterable[tuple[Any, ...]]) -> bytes:
-    import openpyxl
-
-    book, content = openpyxl.Workbook(write_only=True), io.BytesIO()
-    sheet = book.create_sheet("labels")
-    sheet.append(header)
-    for name, *values in rows:
-        cell = openpyxl.cell.WriteOnlyCell(sheet, name)
-        cell.data_type = "s"  # text, even if it starts with "="
-        sheet.append([cell, *("inf" if value == np.inf else value for value in values)])
-    book.save(content)
-    return content.getvalue()
 
 
 def read_labels(
@@ -90,21 +23,81 @@ def read_labels(
 ) -> tuple[Ints, str]:
     """Return the label of each entity, numbered from 0 with noise as -1, and how they matched."""
     cells = _read_columns(path, encoding)
+    labels, how = _of_everyone(cells, _label_column(cells, column, reading), column, reading)
+    if "" in labels:
+        raise ValueError(f"the label of {reading.ids[labels.index('')]!r} is blank; noise is -1")
+    return _numbered(labels), how
+
+
+def read_known(path: str, reading: Reading, column: str | None, encoding: str | None) -> Ints:
+    """Return the classes of the entities that a file lists, numbered from 0; the rest get -1."""
+    cells = _read_columns(path, encoding)
     at = _label_column(cells, column, reading)
+    others, entity_of = [each for each in cells if each is not cells[at]], _entities_by_id(reading)
+    if not others or any(_rows_by_id(each, reading) for each in others):
+        labels = _of_everyone(cells, at, column, reading)[0]
+    else:
+        # Of ids that match equally well, the later: row numbers come first.
+        ids = max(others[::-1], key=lambda each: sum(cell in entity_of for cell in set(each)))
+        given = cells[at]
+        has_title = column or _TITLE.fullmatch(given[0]) or is_id_title(ids[0]) or not ids[0]
+        start = int(ids[0] not in entity_of and bool(has_title or given[0] not in given[1:]))
+        labels = [""] * len(reading.relation)
+        for name, label in zip(ids[start:], given[start:], strict=True):
+            if label and (entity := _entity(name, entity_of)) != NOISE:
+                if labels[entity] not in ("", label):
+                    raise ValueError(f"{name!r} is both {labels[entity]!r} and {label!r}")
+                labels[entity] = label
+    if (known := _numbered(labels)).max() == NOISE:
+        raise ValueError("the file gives no entity a class")
+    return known
+
+
+def read_links(path: str, reading: Reading, encoding: str | None) -> Ints:
+    """Return the pairs of entities that a file lists by id, as row numbers."""
+    cells, entity_of = _read_columns(path, encoding), _entities_by_id(reading)
+    if len(cells) == 3 and not cells[0][0]:  # the row numbers of pandas and R
+        cells = cells[1:]
+    if len(cells) != 2:
+        raise ValueError(f"pairs need two columns of ids, but the file has {len(cells)}")
+    pairs = list(zip(*cells, strict=True))
+    has_titles = len(pairs) > 1 and not any(name in entity_of for name in pairs[0])
+    found = np.array([[_entity(name, entity_of) for name in pair] for pair in pairs[has_titles:]])
+    placed: Ints = found[(found != NOISE).all(axis=1)]
+    return placed
+
+
+def _entities_by_id(reading: Reading) -> dict[str, int]:
+    """Return each id's entity, also as `cluster` writes it; -1 for a row that has no values."""
+    plain = dict.fromkeys(reading.unplaced.values(), NOISE)
+    plain |= {name: entity for entity, name in enumerate(reading.ids)}
+    return plain | {protect(name): entity for name, entity in plain.items()}
+
+
+def _entity(name: str, entity_of: dict[str, int]) -> int:
+    if name not in entity_of:
+        raise ValueError(f"no entity has the id {name!r}; the ids are {listing([*entity_of], 3)}")
+    return entity_of[name]
+
+
+def _of_everyone(
+    cells: list[list[str]], at: int, column: str | None, reading: Reading
+) -> tuple[list[str], str]:
+    """Return each entity's cell in the column `at`, and how they were matched."""
     others = [each for each in cells if each is not cells[at]]
     matches = [rows for each in others if (rows := _rows_by_id(each, reading))]
     if matches:
-        labels, how = [cells[at][row] for row in matches[0]], "by id"
-    else:
-        is_titled = bool(column or _TITLE.fullmatch(cells[at][0]))
-        _refuse_unmatched([each[is_titled:] for each in others], reading)
-        labels, how = _by_position(cells[at][is_titled:], reading), "by position"
-    if "" in labels:
-        raise ValueError(f"the label of {reading.ids[labels.index('')]!r} is blank; noise is -1")
+        return [cells[at][row] for row in matches[0]], "by id"
+    is_titled = bool(column or _TITLE.fullmatch(cells[at][0]))
+    _refuse_unmatched([each[is_titled:] for each in others], reading)
+    return _by_position(cells[at][is_titled:], reading), "by position"
+
+
+def _numbered(labels: list[str]) -> Ints:
     plain = [re.sub(r"^(-?\d+)\.0*$", r"\1", label) for label in labels]
     named = np.array([None if label.lower() in _NOISE_LABELS else label for label in plain], object)
     codes: Ints = pd.factorize(named)[0]
-    return np.where(codes < 0, NOISE, codes), how
+    return np.where(codes < 0, NOISE, codes)
 
 
 def _read_columns(path: str, encoding: str | None) -> list[list[str]]:

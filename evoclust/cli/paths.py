@@ -31,9 +31,12 @@ def read_input(arguments: Namespace, **more: Any) -> Reading:
     return replace(reading, notes=tuple(map(as_options, reading.notes)))
 
 
-def check_outputs(source: str, outputs: dict[str, str | None]) -> None:
+def check_outputs(
+    source: str, outputs: dict[str, str | None], inputs: dict[str, str | None]
+) -> None:
     """Refuse, before any work, an output that cannot be written or would replace another file."""
     taken = {"the input": Path("/dev/stdin" if source == "-" else source)}
+    taken |= {f"the file of {option}": Path(name) for option, name in inputs.items() if name}
     for option, name in outputs.items():
         if name is None:
             continue

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from evoclust._support.arrays import Ints
 from evoclust.core.clustering import Clustering
 from evoclust.readers import Reading
 
@@ -23,32 +24,44 @@ def outline(reading: Reading, clustering: Clustering) -> dict[str, Any]:
     parameters = dict(clustering.parameters)
     if "eps" in parameters and reading.unit != 1:
         parameters["eps_km"] = parameters.pop("eps") * reading.unit
-    return {
-        "n_clusters": clustering.n_clusters,
-        "cluster_sizes": clustering.sizes.tolist(),
-        "n_noise": len(clustering.labels) - int(clustering.sizes.sum()),
+    return counts(clustering.labels) | {
         "parameters": _plain(parameters),
         "scores": _plain(clustering.scores),
     }
 
 
-def describe(reading: Reading, summary: dict[str, Any]) -> str:
-    """Return the summary as text."""
+def counts(labels: Ints, n_clusters: int = 0) -> dict[str, Any]:
+    """Return the sizes of the noise and of at least `n_clusters` clusters."""
+    noise, *sizes = np.bincount(labels + 1, minlength=n_clusters + 1).tolist()
+    return {"n_clusters": len(sizes), "cluster_sizes": sizes, "n_noise": noise}
+
+
+def describe(source: str, summary: dict[str, Any]) -> str:
+    """Return the summary as text, after an account of its `source`."""
     sizes, noise = summary["cluster_sizes"], summary["n_noise"]
     shown = ", ".join(map(str, sizes[:_SIZES_SHOWN])) + ", ..." * (len(sizes) > _SIZES_SHOWN)
     lines = {
-        "Read": str(reading),
+        "Read": source,
+        "Given": summary.get("given"),
         "Labels": summary.get("matched") and f"matched {summary['matched']}",
         "Search": summary.get("method")
         and "{method}, seed {seed}, {generations} generations".format_map(summary),
         "Clusters": f"{len(sizes)} (sizes {shown})" if sizes else "0",
         "Noise": f"{noise:,} ({noise / summary['n_entities']:.1%})",
-        "Parameters": _pairs(summary["parameters"]),
-        "Scores": _pairs(summary["scores"]),
+        "Parameters": _pairs(summary.get("parameters", {})),
+        "Scores": _pairs(summary.get("scores", {})),
+        "Meaning": "\n  - ".join(summary.get("meaning", ())),
+        "Trust": "\n  - ".join(summary.get("trust", ())),
+        "Levels": _levels(summary.get("levels", ())),
         "Front": "front" in summary and f"{len(summary['front'])} clusterings; --json lists them",
         "Wrote": ", ".join(summary.get("wrote", ())),
     }
     return "\n".join(f"{title}: {text}" for title, text in lines.items() if text)
+
+
+def _levels(levels: list[dict[str, Any]]) -> str:
+    each = (f"{level['n_clusters']:,} ({level['confidence']:.2f})" for level in levels)
+    return f"{', '.join(each)} clusters (confidence)" if len(levels) > 1 else ""
 
 
 def _plain(numbers: Mapping[str, Any]) -> dict[str, float | None]:

@@ -18,7 +18,6 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import evoclust
-from evoclust.cli import main
 
 FORMATS = Path(__file__).parents[1] / "data" / "formats"
 SAMPLES = sorted({path.name for path in FORMATS.iterdir()} - {"README.md", "expected_labels.csv"})
@@ -27,22 +26,6 @@ D = np.load(FORMATS / "square.npy")
 MATRIX = FORMATS / "pandas.csv"
 COMMAND = [sys.executable, "-m", "evoclust"]
 NAMES = ["=1+1", "'=1+1", "@x", "-5", "+A1", "001", "NA", "Zoë", "a, b", "id", "'q", "z"]
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        try:
-            found = main(list(map(str, arguments)))
-        except SystemExit as stop:
-            found = stop.code
-        output = capsys.readouterr()
-        assert found == status, output.err
-        return output
-
-    return run
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
@@ -147,7 +130,7 @@ LABEL_FILES = {
 def test_score_matches_labels_and_gives_dbcv(run, form):
     Path("labels.txt").write_text(LABEL_FILES[form])
     scores = json.loads(run("score", MATRIX, "labels.txt", "--json").out)["scores"]
-    assert scores == pytest.approx({"dbcv": evoclust.dbcv(D, EXPECTED, metric="precomputed")})
+    assert scores["dbcv"] == pytest.approx(evoclust.dbcv(D, EXPECTED, metric="precomputed"))
 
 
 @pytest.mark.parametrize(
