@@ -43,7 +43,7 @@ def spin(steps, relation, clustering):
     total = 0
     for step in range(steps):
         total += step * step
-    return clustering.labels @ relation.features[:, 0]
+    return clustering.labels @ np.sin(np.arange(len(relation)))
 
 
 def toolbox_of(steps, map=None):
@@ -99,21 +99,21 @@ def decode():
 
 
 def executors():
-    """A search that is cheap to score and costly to send: 3,000 points as a 72 MB matrix."""
+    """A search that is costly to send: 3,000 points as a 72 MB matrix."""
     points = np.random.default_rng(0).normal(size=(3000, 2))
     problem = DBSCANRCProblem(cdist(points, points), "precomputed")
+    fitness = partial(spin, steps_for(0.02))
 
     def run(map=None, seed=0):
-        return seconds(evolve, make_toolbox(problem, "silhouette", map=map), 40, 5, seed=seed)
+        return seconds(evolve, make_toolbox(problem, fitness, map=map), 40, 5, seed=seed)
 
     def show(name, map):
         first, later = run(map, 1), run(map)
         print(f"  {name:13} first {first:.2f} s, then {later:.2f} s: {serial / later:.2f} times")
 
     run(seed=1)
-    serial = run(lambda function, items: list(map(function, items)))  # without threads
-    print(f"silhouette on a 72 MB matrix: {serial:.2f} s on one core")
-    os.environ["OMP_NUM_THREADS"] = "1"
+    serial = run()
+    print(f"20 ms fitness in pure Python, on a 72 MB matrix: serial {serial:.2f} s")
     with scoop_pool(2) as pool:
         show("SCOOP", pool)
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as executor:
@@ -121,7 +121,6 @@ def executors():
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(2, threads_per_worker=1, **loopback) as cluster, Client(cluster) as client:
         show("Dask", client)
-    del os.environ["OMP_NUM_THREADS"]
 
 
 def overheads():

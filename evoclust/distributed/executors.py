@@ -6,6 +6,8 @@ says which; the task is then sent again with them, to the worker that has just f
 
 import os
 import threading
+import warnings
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import cache
@@ -26,11 +28,12 @@ _lock = threading.RLock()  # a Dask worker may run tasks on several threads
 
 
 class ExecutorMap:
-    """A `map` that keeps one task per worker under way."""
+    """A `map` that, until the workers have their parcels, keeps one task per worker under way."""
 
     def __init__(self, spreader: Any) -> None:
         self._client = spreader if hasattr(spreader, "get_executor") else None
         self._executor = spreader.get_executor(pure=False) if self._client else spreader
+        self._delivered: deque[str] = deque(maxlen=PARCELS_KEPT)
 
     def __call__(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         """Return `[function(item) for item in items]`, computed by the workers."""
@@ -38,26 +41,34 @@ class ExecutorMap:
         pickled = cache(lambda parcel: parcels[parcel]())
         n_workers = self.n_workers
         pieces = list(chunks(items, n_workers))
-        values: dict[int, list[Any]] = {}
-        running: dict[Future[Any], tuple[int, dict[str, bytes]]] = {}
+        waiting, values = deque(range(len(pieces))), {}
+        running: dict[Future[Any], tuple[int, dict[str, bytes], bool]] = {}
+        is_wary = name not in self._delivered
 
         def submit(index: int, cargo: dict[str, bytes]) -> None:
-            future = self._executor.submit(_run, name, list(parcels), cargo, pieces[index])
-            running[future] = index, cargo
+            with warnings.catch_warnings():  # Dask warns of data in a task, as if sent each time
+                warnings.filterwarnings("ignore", "Sending large graph")
+                future = self._executor.submit(_run, name, list(parcels), cargo, pieces[index])
+            running[future] = index, cargo, is_wary
 
         try:
-            while len(values) < len(pieces):
-                while len(running) < n_workers and len(values) + len(running) < len(pieces):
-                    submit(len(values) + len(running), {})
+            while waiting or running:
+                while waiting and not (is_wary and len(running) >= n_workers):
+                    submit(waiting.popleft(), {})
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    (index, cargo), outcome = running.pop(future), future.result()
-                    if isinstance(outcome, list):
-                        submit(index, cargo | {parcel: pickled(parcel) for parcel in outcome})
-                    else:
+                    (index, cargo, was_wary), outcome = running.pop(future), future.result()
+                    if not isinstance(outcome, list):
                         values[index] = values_in(outcome)
+                    elif was_wary:
+                        submit(index, cargo | {parcel: pickled(parcel) for parcel in outcome})
+                    else:  # a new worker may have turned down many tasks
+                        is_wary = True
+                        waiting.append(index)
         finally:
             for future in running:
                 future.cancel()
+        if name not in self._delivered:
+            self._delivered.append(name)
         return [value for index in range(len(pieces)) for value in values[index]]
 
     @property

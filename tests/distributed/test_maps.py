@@ -87,6 +87,14 @@ def test_a_function_may_hold_many_relations(workers):
     assert values == list(range(12))
 
 
+def test_a_worker_that_has_lost_a_function_is_sent_it_again(workers):
+    kept, other = as_map(workers), as_map(workers)
+    assert kept(abs, [-1, -2]) == [1, 2]
+    for k in range(10):
+        other(lambda x, k=k: x + k, range(4))
+    assert kept(abs, range(0, -20, -1)) == list(range(20))
+
+
 def test_an_exception_keeps_its_type_and_the_workers_traceback(workers):
     with pytest.raises(ZeroDivisionError) as caught:
         as_map(workers)(lambda x: 1 / x, [1, 0, 2])
