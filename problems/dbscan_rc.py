@@ -30,7 +30,10 @@ class DBSCANRCProblem(DensityProblem):
 
     def decode(self, genome: bytearray) -> Clustering:
         """Return DBSCAN's clustering, with scikit-learn's `eps` and `min_samples` as parameters."""
-        min_pts, radius = self.settings(genome)
+        return self.cut(*self.settings(genome))
+
+    def cut(self, min_pts: int, radius: float) -> Clustering:
+        """Return DBSCAN's clustering at one setting."""
         tree = self.tree(min_pts)
         labels = renumber(
             _cut(tree.order, tree.joins, tree.anchor, tree.reach, radius), len(tree.core)

@@ -99,7 +99,7 @@ class DBSCANRC(DensityClusterer):
         self.min_samples_ = int(result.best.parameters["min_samples"])
         tree = problem.tree(self.min_samples_ - 1)
         self.outlier_scores_ = tree.reach / self.eps_
-        self._core = tree.core
+        self._core, self._constraints = tree.core, problem.constraints
 
     def _assign(self, new: Any) -> tuple[Ints, Ints, Floats]:
         """Let each new entity border on the core that reaches it first, as fitted ones do."""

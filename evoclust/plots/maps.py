@@ -8,11 +8,10 @@ from matplotlib.lines import Line2D
 
 from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.plots import style
-from evoclust.plots.positions import lay_out_graph, scale_classically
+from evoclust.plots.positions import PARTS, Positions, embed
 from evoclust.relation import Metric, Relation
 
 _MOST_POINTS = 20_000
-_PARTS = "connected parts, side by side"
 
 
 def plot_map(
@@ -25,7 +24,8 @@ def plot_map(
 ) -> Axes:
     """Draw up to 20,000 entities, coloured by cluster, with noise as grey crosses.
 
-    Two features are drawn as they are; anything else is placed by classical scaling.
+    Two features are drawn as they are; other data is placed by classical scaling if it is nearly
+    flat, and else up to 1,500 entities by t-SNE.
 
     Args:
         data: A `Relation`, or what makes one with `metric`.
@@ -35,10 +35,9 @@ def plot_map(
         ax: Where to draw; by default on a new figure.
     """
     relation, ax = Relation.of(data, metric), style.axes_or_new(ax)
-    shown = style.sample(len(relation), _MOST_POINTS)
     every_label = style.checked_labels(relation, labels)
+    shown, points, axis_names = _positions(relation, embedding)
     labels = every_label[shown]
-    points, axis_names = _positions(relation, shown, embedding)
     if points.shape[1] == 1:  # spread a line out, one cluster above another
         points, axis_names = np.c_[points, labels], (axis_names[0], "cluster")
     else:
@@ -52,8 +51,9 @@ def plot_map(
     grey = style.NOISE_COLOUR
     ax.scatter(x[noise], y[noise], cross, grey, marker="x", lw=cross**0.5 / 6, rasterized=many)
     ax.scatter(x[~noise], y[~noise], area, colours[shown[~noise]], lw=0, rasterized=many)
-    ax.set(xlabel=axis_names[0], ylabel=axis_names[1])
-    if axis_names[0] == _PARTS:
+    ax.set_xlabel(axis_names[0], parse_math=False)
+    ax.set_ylabel(axis_names[1], parse_math=False)
+    if axis_names[0] in (PARTS, "t-SNE 1"):  # their lengths mean nothing
         ax.set(xticks=[], yticks=[])
     ax.set_title(style.caption("Map", len(shown), len(relation)))
     _add_legend(ax, every_label, colours)
@@ -62,17 +62,17 @@ def plot_map(
     return ax
 
 
-def _positions(relation: Relation, shown: Ints, embedding: Any) -> tuple[Floats, tuple[str, str]]:
-    features = relation.features
+def _positions(relation: Relation, embedding: Any) -> Positions:
+    features, shown = relation.features, style.sample(len(relation), _MOST_POINTS)
     if embedding is not None:
-        return np.reshape(embedding, (len(relation), -1))[shown], ("map axis 1", "map axis 2")
+        points = np.reshape(embedding, (len(relation), -1))[shown]
+        return Positions(shown, points, ("map axis 1", "map axis 2"))
     if features is not None and relation.metric == "haversine":
-        return np.degrees(features[shown, ::-1]), ("longitude", "latitude")
-    if features is not None and features.shape[1] <= 2:
-        return features[shown], ("feature 1", "feature 2")
-    if (points := scale_classically(relation, shown)) is not None:
-        return points, ("principal coordinate 1", "principal coordinate 2")
-    return lay_out_graph(relation, shown), (_PARTS, "")
+        return Positions(shown, np.degrees(features[shown, ::-1]), ("longitude", "latitude"))
+    if features is not None and features.ndim == 2 and features.shape[1] <= 2:
+        titles = relation.column_names or ("feature 1", "feature 2")
+        return Positions(shown, features[shown], (titles[0], titles[-1]))
+    return embed(relation, shown)
 
 
 def _add_legend(ax: Axes, labels: Ints, colours: Floats) -> None:

@@ -1,10 +1,12 @@
 """The distances, with the entities ordered by cluster."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import FuncNorm, Normalize
 
 from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.plots import style
@@ -41,11 +43,11 @@ def plot_matrix(
 
     palette = colormaps["viridis"].with_extremes(bad="white")
     distances = distances * unit
-    known = np.append(distances[distances < np.inf], 0)
-    top = np.quantile(known, 0.98) or known.max() or 1  # one far outlier would darken the rest
     square = (0, size, size, 0)
-    image = ax.imshow(distances, palette, vmin=0, vmax=top, extent=square, interpolation="nearest")
-    style.add_colour_bar(ax, image, "distance", extend="max" if known.max() > top else "neither")
+    norm, ticks = _colour_scale(distances)
+    image = ax.imshow(distances, palette, norm, extent=square, interpolation="nearest")
+    if len(ticks):
+        style.add_colour_bar(ax, image, "distance", ticks=ticks, format=_three_digits)
     # A strip beside the rows shows their clusters in the map's colours.
     strip = style.colours(labels)[shown, None]
     ax.imshow(strip, extent=(-0.04 * size, -0.01 * size, size, 0), interpolation="nearest")
@@ -54,6 +56,24 @@ def plot_matrix(
         names = [style.short(relation.names[entity]) for entity in shown]
         ax.set_yticks(np.arange(size) + 0.5, names, fontsize=min(8, 220 / size), parse_math=False)
     return ax
+
+
+def _colour_scale(distances: Floats) -> tuple[Normalize, Floats]:
+    """Return a scale halfway between the distances and their ranks, and evenly spaced ticks.
+
+    On a linear scale, one outlier or a crowd of nearly equal distances leaves most colours unused.
+    """
+    known = np.append(distances[distances < np.inf], 0)
+    knots = np.unique(np.quantile(known, np.linspace(0, 1, 65)))
+    if len(knots) == 1:  # as in a network without weights
+        return Normalize(0, 1), np.empty(0)
+    shades = (np.linspace(0, 1, len(knots)) + (knots - knots[0]) / np.ptp(knots)) / 2
+    ways = partial(np.interp, xp=knots, fp=shades), partial(np.interp, xp=shades, fp=knots)
+    return FuncNorm(ways, knots[0], knots[-1]), np.interp(np.linspace(0, 1, 6), shades, knots)
+
+
+def _three_digits(value: float, _: Any) -> str:
+    return f"{float(f'{value:.3g}'):g}"
 
 
 def _places_in_dendrogram(distances: Floats) -> Ints:

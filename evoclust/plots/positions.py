@@ -1,35 +1,82 @@
 """Place entities on a plane from their distances, quickly and well enough to look at."""
 
+from typing import NamedTuple
+
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from evoclust._support.arrays import Floats, Ints
+from evoclust.hierarchy.embedding import Embedding, scale_classically
+from evoclust.hierarchy.point_features import LARGEST_SEEN
+from evoclust.hierarchy.sample import measured
 from evoclust.plots.style import sample
 from evoclust.relation import Relation
 
+PARTS = "connected parts, side by side"
+
 _LANDMARKS = 200
 _PIVOTS = 12  # each costs one pass over a graph
+_FLAT = 0.9  # two axes that hold this share of the variance show the data as it is
+_FEWEST_FOR_TSNE, _MOST_FOR_TSNE = 30, 1500
 
 
-def scale_classically(relation: Relation, shown: Ints) -> Floats | None:
-    """Place landmarks by classical scaling, and the others from their distances to those.
+class Positions(NamedTuple):
+    """The entities that are shown, where they lie, and what the two axes are."""
 
-    Return None if most pairs are far, which leaves too few distances for that.
-    """
-    chosen = sample(len(shown), _LANDMARKS)
-    distances = relation.block(shown[chosen], shown)
+    shown: Ints
+    points: Floats
+    axis_names: tuple[str, str]
+
+
+def embed(relation: Relation, shown: Ints) -> Positions:
+    """Place the entities by classical scaling if they are nearly flat, and else some by t-SNE."""
+    relation = relation.cached(measured, LARGEST_SEEN)  # a network's links are no distances
+    if (scaled := _scaled(relation, shown)) is None:
+        return Positions(shown, _lay_out_graph(relation, shown), (PARTS, ""))
+    points, variances = np.pad(scaled.points, ((0, 0), (0, 1)))[:, :2], scaled.variances.clip(0)
+    if variances[:2].sum() >= _FLAT * variances.sum() or len(shown) < _FEWEST_FOR_TSNE:
+        return Positions(shown, points, ("principal coordinate 1", "principal coordinate 2"))
+    kept = sample(len(shown), _MOST_FOR_TSNE)
+    distances = _finite(relation.block(shown[kept], shown[kept]))
+    return Positions(shown[kept], _tsne(distances, points[kept]), ("t-SNE 1", "t-SNE 2"))
+
+
+def _scaled(relation: Relation, shown: Ints) -> Embedding | None:
+    """Return landmark MDS, or None if most pairs are far, which leaves too few distances."""
+    landmarks = sample(len(shown), _LANDMARKS)
+    distances = relation.block(shown[landmarks], shown).T
     if np.isinf(distances).mean() > 0.5:
         return None
-    top = distances.max(initial=0, where=distances < np.inf) or 1.0
-    squares = np.minimum(distances / top, 1) ** 2
-    squares -= squares[:, chosen].mean(axis=1, keepdims=True)
-    products = -0.5 * (squares - squares.mean(axis=0))
-    spreads, axes = np.linalg.eigh(products[:, chosen])
-    spreads, axes = spreads[:-3:-1], axes[:, :-3:-1]
-    points: Floats = top * products.T @ axes / np.sqrt(np.where(spreads > 1e-9, spreads, np.inf))
-    return points
+    return scale_classically(_finite(distances), landmarks, 2)
 
 
-def lay_out_graph(relation: Relation, shown: Ints) -> Floats:
+def _finite(distances: Floats) -> Floats:
+    capped: Floats = np.minimum(distances, distances.max(initial=0, where=distances < np.inf) or 1)
+    return capped
+
+
+def _tsne(distances: Floats, start: Floats) -> Floats:
+    """Return t-SNE (van der Maaten and Hinton, 2008), whose start keeps the coarse layout."""
+    from sklearn.manifold import TSNE
+
+    nudged = start / (start.std() or 1) + np.random.default_rng(0).normal(0, 0.01, start.shape)
+    tsne = TSNE(
+        perplexity=min(30, len(start) / 5),
+        max_iter=500,
+        metric="precomputed",
+        init=1e-4 * nudged,
+        angle=0.8,
+        random_state=0,
+    )
+    # Its threads wait for each other so often that on a busy machine one is faster.
+    with threadpool_limits(1, "openmp"):
+        points = tsne.fit_transform(distances / distances.max())
+    # An entity that is near nobody flies off, and would leave the rest in a corner.
+    low, high = np.quantile(points, [0.01, 0.99], axis=0)
+    return np.asarray(points.clip(low - 0.15 * (high - low), high + 0.15 * (high - low)))
+
+
+def _lay_out_graph(relation: Relation, shown: Ints) -> Floats:
     """Lay out each connected part of the neighbour graph alone, and set the parts in rows."""
     parts, paths = _paths_to_pivots(relation)
     order = np.argsort(parts[shown], kind="stable")

@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 from evoclust._support.arrays import Floats
 from evoclust.core.clustering import Clustering
 from evoclust.evolution.loop import Result
-from evoclust.fitness import get_objective
+from evoclust.evolution.toolbox import make_toolbox
 from evoclust.plots import style
 from evoclust.problems import DBSCANRCProblem
 from evoclust.relation import Relation
@@ -80,7 +80,8 @@ def plot_front(
 def plot_landscape(estimator: Any, data: Any, *, unit: float = 1, ax: Axes | None = None) -> Axes:
     """Draw DBSCAN's fitness over radius and MinPts, with a star on the setting that was found.
 
-    Settings that find no cluster are white. Constraints are not applied.
+    The fitness is the one that the fit saw, with its weights and what was known. Settings that
+    find no cluster are white; those that break a constraint are drawn like the rest.
 
     Args:
         estimator: A fitted `DBSCANRC`; of several objectives, its first is drawn.
@@ -91,14 +92,16 @@ def plot_landscape(estimator: Any, data: Any, *, unit: float = 1, ax: Axes | Non
     relation, ax = Relation.of(data, estimator.metric), style.axes_or_new(ax)
     best: Clustering = estimator.result_.best
     fitness = estimator.fitness or next(iter(best.scores))
-    objective = get_objective(fitness[0] if isinstance(fitness, list | tuple) else fitness)
-    ladder = _ladder(DBSCANRCProblem(relation), estimator.min_samples_ - 1)
-    radii = _radii(relation, ladder, estimator.eps_)
+    problem = DBSCANRCProblem(relation)
+    problem.constraints = estimator._constraints
+    objective = make_toolbox(problem, fitness).objectives[0]
+    ladder = _ladder(problem, estimator.min_samples_ - 1)
+    radii = _radii(problem, ladder, estimator.eps_)
 
     scores = np.full((len(ladder), len(radii)), np.nan)
     known: dict[bytes, float] = {}
     for row, column in np.ndindex(scores.shape):
-        clustering = _OneSetting(relation, ladder[row], radii[column]).decode(bytearray())
+        clustering = problem.cut(ladder[row], float(radii[column]))
         if clustering.n_clusters:
             if clustering.digest not in known:
                 known[clustering.digest] = objective(relation, clustering)
@@ -123,26 +126,15 @@ def _axis_name(result: Result, objective: int) -> str:
     return f"{list(result.best.scores)[objective]} ({better} is better)"
 
 
-class _OneSetting(DBSCANRCProblem):
-    """Decodes every genome to DBSCAN's clustering at one setting."""
-
-    def __init__(self, relation: Relation, min_pts: int, radius: Any) -> None:
-        super().__init__(relation)
-        self._setting = min_pts, float(radius)
-
-    def settings(self, genome: bytearray) -> tuple[int, float]:
-        return self._setting
-
-
 def _ladder(problem: DBSCANRCProblem, chosen: int) -> list[int]:
     """Return the MinPts values that a search tries, whose trees are likely to be cached."""
     genomes = np.random.default_rng(0).integers(0, 2, (100, problem.n_bits), np.uint8)
     return sorted({int(chosen), *(problem.settings(bytearray(bits))[0] for bits in genomes)})
 
 
-def _radii(relation: Relation, ladder: list[int], chosen: float) -> Floats:
+def _radii(problem: DBSCANRCProblem, ladder: list[int], chosen: float) -> Floats:
     """Return radii from where the first clusters form to where all have merged."""
-    levels = np.concatenate([relation.density_tree(ladder[end]).joins for end in (0, -1)])
+    levels = np.concatenate([problem.tree(ladder[end]).joins for end in (0, -1)])
     levels = levels[(levels > 0) & (levels < np.inf)]
     low, high = np.quantile(levels, [0.05, 1]) if len(levels) else (1, 1)
     return np.geomspace(min(low, chosen or low) / 1.2, max(high, chosen) * 1.2, 36)

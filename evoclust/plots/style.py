@@ -66,6 +66,11 @@ def caption(title: str, shown: int, size: int) -> str:
     return title if shown == size else f"{title} ({shown:,} of {size:,})"
 
 
+def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, in the plural if need be."""
+    return f"{count:,} {noun}{'s' * int(count != 1)}"
+
+
 def short(name: str) -> str:
     """Shorten a name to one line that leaves room for the plot."""
     name = "".join(letter if letter.isprintable() else " " for letter in name)

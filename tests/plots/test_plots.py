@@ -9,13 +9,16 @@ from deap.tools import Logbook
 from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import DBSCAN
+from sklearn.datasets import make_blobs
+from sklearn.metrics import silhouette_score
 from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
 
-from evoclust import DBSCANRC, SMCR, Relation
+from evoclust import DBSCANRC, SMCR, MultiDensityRC, Relation, load
 from evoclust.plots import (
     plot_convergence,
     plot_front,
     plot_landscape,
+    plot_levels,
     plot_map,
     plot_matrix,
     plot_overview,
@@ -122,11 +125,46 @@ def test_the_landscape_agrees_with_scikit_learn(ax, pareto):
         assert (row[::6] <= coverage[1:] + 1e-12).all()
 
 
-def test_the_overview_has_the_panels_that_apply(pareto):
+def test_the_overview_has_the_panels_that_apply(pareto, tmp_path):
     def titles(estimator):
         figure = plot_overview(estimator, POINTS, figure=Figure())
         return [ax.get_title() for ax in figure.axes if ax.get_title()]
 
-    common = ["Map", "Distances by cluster", "Convergence"]
-    assert titles(SMCR(3, generations=2, random_state=0).fit(POINTS)) == common
-    assert titles(pareto) == [*common, "Fitness of DBSCAN", "Pareto front"]
+    common = ["Map", "Distances by cluster"]
+    assert titles(SMCR(3, generations=2, random_state=0).fit(POINTS)) == [*common, "Convergence"]
+    assert titles(pareto) == [*common, "Levels", "Fitness of DBSCAN", "Pareto front"]
+    pareto.save(tmp_path / "model.npz")
+    assert titles(load(tmp_path / "model.npz")) == [*common, "Levels"]
+
+
+def test_each_level_is_a_row_of_bars_with_its_confidence(ax):
+    points, _ = make_blobs(120, centers=[[0, 0], [9, 0], [100, 0], [109, 0]], random_state=0)
+    model = MultiDensityRC(random_state=0).fit(points)
+    plot_levels(model, ax=ax)
+    rows = ax.collections, ax.get_yticklabels(), model.levels_, model.level_confidences_
+    assert len(model.levels_) > 1
+    for bars, name, level, confidence in zip(*rows, strict=True):
+        widths = [120 * bar.get_extents().width for bar in bars.get_paths()]
+        np.testing.assert_allclose(
+            np.sort(widths), np.sort(np.unique(level, return_counts=True)[1])
+        )
+        assert name.get_text().endswith(f"{confidence:.2f}")
+        assert (name.get_fontweight() == "bold") == np.array_equal(level, model.labels_)
+
+
+def test_the_map_parts_clusters_that_no_plane_can(ax):
+    points, labels = make_blobs(120, 12, centers=9 * np.eye(12), random_state=0)
+    places = plot_map(points, labels, ax=ax).collections[1].get_offsets()
+    assert silhouette_score(np.asarray(places), labels) > 0.7
+
+
+def test_crowded_distances_use_the_whole_range_of_colours(ax):
+    cells = 1 - np.random.default_rng(0).random(60 * 59 // 2) ** 12
+    image = plot_matrix(cells, np.zeros(60, int), metric="precomputed", ax=ax).images[0]
+    assert np.ptp(np.quantile(np.asarray(image.norm(cells)), [0.1, 0.9])) > 0.5
+
+
+def test_the_landscape_is_the_fitness_that_the_fit_saw(ax):
+    model = DBSCANRC(n_clusters=1, random_state=0).fit(POINTS, sample_weight=np.arange(12) % 3 + 1)
+    drawn = plot_landscape(model, POINTS, ax=ax).collections[0].get_array()
+    assert drawn.max() == pytest.approx(model.result_.best.scores["valleys"], abs=0.01)
