@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = make_parser().parse_args(argv)
     # Searching the libraries' objects for garbage, as they load and again at exit, would take a
     # quarter of a small run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(2_000_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a name's letters

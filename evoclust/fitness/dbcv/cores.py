@@ -12,7 +12,7 @@ from evoclust.fitness.dbcv.rows import START, Rows, Space, measure
 LARGE_CLUSTER = 3000
 """From this size on, a single cluster is spread over the threads."""
 
-_TILE = 512  # targets that stay in the processor's cache while the sources pass by
+_TILE_CELLS = 4096  # coordinates that stay in the processor's cache while the sources pass by
 # A sum of powers outside this range may have lost terms to underflow or overflow.
 _LEAST_SUM, _MOST_SUM = 1e-250, 1e250
 
@@ -78,34 +78,52 @@ def _take_roots(sums: Floats, unit: float, exponent: float, cores: Floats) -> bo
 def _sum_pairs(rows: Rows, unit: float, exponent: float, start: int, stop: int) -> Floats:
     """Add `(unit / D) ** exponent` to both ends of each pair of a source and a later target."""
     size = rows.targets.shape[1]
-    sums, ratios, powers = np.zeros(size), np.empty(_TILE), np.empty(_TILE)
-    for tile in range(start, size, _TILE):
-        for source in range(start, min(stop, tile + _TILE)):
+    width = min(1024, max(128, _TILE_CELLS // len(rows.targets) // 32 * 32))
+    sums, terms = np.zeros(size), np.empty(width)
+    whole = int(exponent) if exponent == int(exponent) and exponent < 32 else 0
+    for tile in range(start, size, width):
+        for source in range(start, min(stop, tile + width)):
             first = max(tile, source + 1)
-            later = sums[first : tile + _TILE]
-            measure(rows, source, first, ratios[: len(later)])
-            for j in range(len(later)):
-                ratios[j] = powers[j] = unit / ratios[j] if ratios[j] > 0 else 0.0
-            _raise(powers[: len(later)], ratios, exponent)
-            total = 0.0
-            for j in range(len(later)):
-                later[j] += powers[j]
-                total += powers[j]
+            later, total = sums[first : tile + width], 0.0
+            measure(rows, source, first, terms[: len(later)])
+            if whole:
+                for j in range(len(later)):
+                    term = _small_power(unit / terms[j] if terms[j] > 0 else 0.0, whole)
+                    later[j] += term
+                    total += term
+            else:
+                for j in range(len(later)):
+                    terms[j] = unit / terms[j] if terms[j] > 0 else 0.0
+                _raise(terms[: len(later)], exponent)
+                for j in range(len(later)):
+                    later[j] += terms[j]
+                    total += terms[j]
             sums[source] += total
     return sums
 
 
 @kernel
-def _raise(powers: Floats, bases: Floats, exponent: float) -> None:
-    """Raise `powers`, a copy of `bases`: by squaring if possible, which vectorises."""
-    whole, bit = int(exponent), 1
+def _small_power(base: float, exponent: int) -> float:
+    """Square and multiply for five bits, in a fixed number of steps so that it vectorises."""
+    power = base if exponent & 16 else 1.0
+    for bit in 8, 4, 2, 1:
+        power *= power
+        power = power * base if exponent & bit else power
+    return power
+
+
+@kernel
+def _raise(values: Floats, exponent: float) -> None:
+    """Raise `values` in place: to a whole power five bits at a time, which vectorises."""
+    whole = int(exponent)
     if whole != exponent:
-        for j in range(len(powers)):
-            powers[j] **= exponent
+        for j in range(len(values)):
+            values[j] **= exponent
         return
-    while 2 * bit <= whole:
-        bit *= 2
-    while bit > 1:
-        bit //= 2
-        for j in range(len(powers)):
-            powers[j] *= powers[j] * (bases[j] if whole & bit else 1.0)
+    bases = values.copy()
+    values[:] = 1.0
+    while whole:
+        for j in range(len(values)):
+            values[j] *= _small_power(bases[j], whole & 31)
+            bases[j] = _small_power(bases[j] * bases[j], 16)
+        whole >>= 5

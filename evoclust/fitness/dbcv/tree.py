@@ -8,6 +8,8 @@ from evoclust._support.arrays import Bools, Floats, Ints
 from evoclust._support.kernels import kernel
 from evoclust.fitness.dbcv.rows import START, TIED, Rows, Space, measure
 
+_RUN = 64
+
 
 class _Growth(NamedTuple):
     """The state of Prim's algorithm.
@@ -77,11 +79,15 @@ def _grow(rows: Rows, cores: Floats, growth: _Growth, first: int, n_open: int) -
     while n_open and 0 <= joining - first < len(rows.sources):
         _remove(queue, joining)
         measure(rows, joining - first, START, row[:n_open])
-        # Listing the better offers first, by an unsigned index, keeps this loop free of branches.
         core, n_offers = cores[joining], 0
-        for place in range(n_open):
-            offers[np.uint64(n_offers)] = place
-            n_offers += (row[place] < bars[place]) & (core < bars[place])
+        for run in range(0, n_open, _RUN):
+            # A vectorised count passes over most runs, and the rest are listed without a branch.
+            distances, limits, better = row[run : min(run + _RUN, n_open)], bars[run:], 0
+            for t in range(len(distances)):
+                better += (distances[t] < limits[t]) & (core < limits[t])
+            for t in range(len(distances) if better else 0):
+                offers[np.uint64(n_offers)] = run + t
+                n_offers += (distances[t] < limits[t]) & (core < limits[t])
         for offer in range(n_offers - 1, -1, -1):
             place = offers[offer]
             member = open_members[place]
