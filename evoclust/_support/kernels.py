@@ -21,7 +21,7 @@ _SECONDS_WORTH_THREADS = 1e-3
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, keep the machine code on disk and release the GIL."""
-    return _compile(function)
+    return _compile(function, fastmath=False)  # or it would be inherited from the first caller
 
 
 def summing_kernel(function: Function) -> Function:

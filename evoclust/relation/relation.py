@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.memory import require_memory
@@ -73,6 +74,24 @@ class Relation:
         """The read-only feature table, a `csr_array` if it is kept sparse, or else None."""
         features = self._store.features
         return read_only(features) if isinstance(features, np.ndarray) else features
+
+    @property
+    def coordinates(self) -> NDArray[Any] | None:
+        """A dense table whose rows' Euclidean distances are the relation's, if there is one."""
+        is_dense = isinstance(self.features, np.ndarray)
+        return self.features if is_dense and self.metric in ("euclidean", "l2") else None
+
+    @cached_property
+    def lexical_ranks(self) -> Ints | None:
+        """Each entity's place if sorted by its features, where those are a dense table."""
+        if not isinstance(features := self.features, np.ndarray):
+            return None
+        order = features[:, 0].argsort()
+        if not (features[order[1:], 0] > features[order[:-1], 0]).all():
+            order = np.lexsort(features.T[::-1])
+        ranks = np.empty_like(order)
+        ranks[order] = self._everyone
+        return read_only(ranks)
 
     @property
     def is_similarity(self) -> bool:

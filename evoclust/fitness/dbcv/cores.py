@@ -7,7 +7,8 @@ import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.kernels import kernel, map_ranges, summing_kernel
-from evoclust.fitness.dbcv.rows import START, Rows, Space, measure
+from evoclust.fitness.dbcv.rows import Rows, Space, measure
+from evoclust.relation.search.norms import START
 
 LARGE_CLUSTER = 3000
 """From this size on, a single cluster is spread over the threads."""

@@ -11,24 +11,17 @@ from evoclust.relation import Relation
 
 def by_rising_core(space: Space, members: Ints, exponent: float) -> tuple[Ints, Floats]:
     """Return the members and their core distances; equal cores go by coordinates or landmarks."""
-    features = space.relation.features
-    features = features if isinstance(features, np.ndarray) else None
-    if features is not None:
-        members = members[_by_coordinates(features.take(members, 0))]
+    known = space.relation.lexical_ranks
+    if known is not None:
+        members = members[known[members].argsort()]
     cores = core_distances(space, members, exponent)
     order = cores.argsort()
     if _any_tie(cores, order):
         ranks = _refine(np.zeros(len(members), int), cores)
-        if features is None:
+        if known is None:
             ranks = _refine(ranks, space.relation.cached(_by_landmarks)[members])
         order = ranks.argsort(kind="stable")
     return members[order], cores[order]
-
-
-def _by_coordinates(points: Floats) -> Ints:
-    first = points[:, 0].astype(float)
-    order = first.argsort()
-    return np.lexsort(points.T[::-1]) if _any_tie(first, order) else order
 
 
 @kernel

@@ -6,14 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
-from evoclust._support.kernels import summing_kernel
+from evoclust._support.kernels import kernel
 from evoclust.relation import Relation
+from evoclust.relation.search.norms import SQUARES, START, tile_totals
 
 TIED = 1 - 1e-12
 """Values whose ratio is above this count as equal, so that rounding never breaks a tie."""
-
-START = np.int64(0)
-"""The first target. For a literal 0, numba would compile `measure` a second time."""
 
 _STORED_CELLS = 2**22
 
@@ -33,24 +31,15 @@ class Rows(NamedTuple):
     stored: bool
 
 
-@summing_kernel
+@kernel
 def measure(rows: Rows, source: int, first: int | np.int64, out: Floats) -> None:
     """Fill `out` with the distances from a source to the targets from `first` on."""
-    x, targets = rows.sources[source], rows.targets
     if rows.stored:
-        places = targets[0, first:]
+        cells, places = rows.sources[source], rows.targets[0, first:]
         for j in range(len(out)):
-            out[j] = x[int(places[j])]
-        return
-    # Several features a sweep keep the sum in a register: first two, and then four at a time.
-    a, b, p, q = x[0], x[1], targets[0, first:], targets[1, first:]
-    for j in range(len(out)):
-        out[j] = (a - p[j]) ** 2 + (b - q[j]) ** 2
-    for f in range(2, len(x), 4):
-        a, b, p, q = x[f], x[f + 1], targets[f, first:], targets[f + 1, first:]
-        c, d, r, s = x[f + 2], x[f + 3], targets[f + 2, first:], targets[f + 3, first:]
-        for j in range(len(out)):
-            out[j] += (a - p[j]) ** 2 + (b - q[j]) ** 2 + (c - r[j]) ** 2 + (d - s[j]) ** 2
+            out[j] = cells[int(places[j])]
+    else:
+        tile_totals(rows.sources, source, rows.targets, START, first, SQUARES, out)
 
 
 class Space:
@@ -111,12 +100,8 @@ class EuclideanSpace(Space):
 
 
 def _points(relation: Relation) -> Floats:
-    """Return the features as `measure` takes them, padded with zeros to a width of 2 + 4k."""
-    features = np.asarray(relation.features)
-    width = features.shape[1]
-    points = np.zeros((len(features), width + (2 - width) % 4))
-    points[:, :width] = features
-    # Scaling by a power of two is exact, and keeps the squares within range.
+    """Return the coordinates scaled by a power of two, which is exact, so that squares fit."""
+    points = np.array(relation.coordinates, float, order="C")
     _, exponent = math.frexp(max(points.max(), -points.min()))
     points *= 2.0 ** -max(exponent, -1000)
     return points
@@ -124,5 +109,4 @@ def _points(relation: Relation) -> Floats:
 
 def space_of(relation: Relation) -> Space:
     """Return the fastest way to the relation's distances."""
-    euclidean = relation.metric in ("euclidean", "l2") and isinstance(relation.features, np.ndarray)
-    return EuclideanSpace(relation) if euclidean else Space(relation)
+    return Space(relation) if relation.coordinates is None else EuclideanSpace(relation)

@@ -7,7 +7,8 @@ import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.kernels import kernel
-from evoclust.fitness.dbcv.rows import START, Rows, Space, measure
+from evoclust.fitness.dbcv.rows import Rows, Space, measure
+from evoclust.relation.search.norms import START
 
 _MARGIN = 1 - 1e-9  # keeps rounding from ruling out the closest pair
 

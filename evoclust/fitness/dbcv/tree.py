@@ -6,7 +6,8 @@ import numpy as np
 
 from evoclust._support.arrays import Bools, Floats, Ints
 from evoclust._support.kernels import kernel
-from evoclust.fitness.dbcv.rows import START, TIED, Rows, Space, measure
+from evoclust.fitness.dbcv.rows import TIED, Rows, Space, measure
+from evoclust.relation.search.norms import START
 
 _RUN = 64
 

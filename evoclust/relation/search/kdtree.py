@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.kernels import kernel
 from evoclust.relation.search.neighbours import insert
-from evoclust.relation.search.norms import add_gap, tile_totals
+from evoclust.relation.search.norms import START, add_gap, tile_totals
 
 LEAF = 64
 _MIXED = -1
@@ -64,7 +64,8 @@ def build(points: Floats) -> KDTree:
             moves = moves[moves < n]
             order, axes = order[moves], axes.take(moves, axis=1)
     tiles = np.pad(axes, ((0, 0), (0, -n % LEAF)), constant_values=np.inf)
-    return KDTree(order, tiles.reshape(dimensions, -1, LEAF).swapaxes(0, 1).copy(), boxes)
+    by_leaf = np.ascontiguousarray(tiles.reshape(dimensions, -1, LEAF).swapaxes(0, 1))
+    return KDTree(order, by_leaf.reshape(-1, LEAF), boxes)
 
 
 def mark(tree: KDTree, component: Ints, core: Floats) -> Marks:
@@ -96,7 +97,7 @@ def search(
     order, tiles, boxes = tree
     queries, components, floors, slots, limits = asked
     component, core, node_component, node_core = marks
-    first_leaf, totals = len(boxes) // 2, np.empty(LEAF)
+    first_leaf, width, totals = len(boxes) // 2, queries.shape[1], np.empty(LEAF)
     nodes, bounds, near = np.empty(_DEEPEST, np.int64), np.empty(_DEEPEST), np.empty(LEAF, np.int64)
     for q in range(len(queries)):
         own, floor = components[q], floors[q]
@@ -109,7 +110,7 @@ def search(
                 continue
             if node < first_leaf:
                 left = right = 0.0
-                for axis in range(queries.shape[1]):
+                for axis in range(width):
                     x = queries[q, axis]
                     left = add_gap(left, _outside(boxes, 2 * node, axis, x), kind)
                     right = add_gap(right, _outside(boxes, 2 * node + 1, axis, x), kind)
@@ -118,7 +119,7 @@ def search(
                 nodes[pending + 1], bounds[pending + 1] = nearer, min(left, right)
                 pending += 2
                 continue
-            tile_totals(queries, q, tiles, node - first_leaf, kind, totals)
+            tile_totals(queries, q, tiles, (node - first_leaf) * width, START, kind, totals)
             below = 0
             for t in range(LEAF):  # most leaves hold nothing near, as a vectorised count shows
                 below += totals[t] < limit
@@ -147,14 +148,14 @@ def _outside(boxes: Floats, node: int, axis: int, x: float) -> float:
 def largest_total(tree: KDTree, kind: int, queries: Floats, largest: float) -> float:
     """Return the largest total from any query to any point, or `largest` if none exceeds it."""
     _, tiles, boxes = tree
-    first_leaf, totals = len(boxes) // 2, np.empty(LEAF)
+    first_leaf, width, totals = len(boxes) // 2, queries.shape[1], np.empty(LEAF)
     nodes = np.empty(_DEEPEST, np.int64)
     for q in range(len(queries)):
         nodes[0], pending = 1, 1
         while pending:
             pending -= 1
             node, bound = nodes[pending], 0.0
-            for axis in range(queries.shape[1]):
+            for axis in range(width):
                 x = queries[q, axis]
                 bound = add_gap(
                     bound, max(x - boxes[node, 0, axis], boxes[node, 1, axis] - x), kind
@@ -165,7 +166,7 @@ def largest_total(tree: KDTree, kind: int, queries: Floats, largest: float) -> f
                 nodes[pending], nodes[pending + 1] = 2 * node, 2 * node + 1
                 pending += 2
                 continue
-            tile_totals(queries, q, tiles, node - first_leaf, kind, totals)
+            tile_totals(queries, q, tiles, (node - first_leaf) * width, START, kind, totals)
             for total in totals:
                 if largest < total < np.inf:
                     largest = total

@@ -17,6 +17,9 @@ from evoclust._support.kernels import kernel
 Mapping: TypeAlias = Callable[[Floats], Floats]
 
 LARGEST_GAP, GAPS, SQUARES = range(3)
+START = np.int64(0)
+"""The first row or column. For a literal 0, numba would compile a kernel a second time."""
+
 _TILE = 64
 
 
@@ -123,20 +126,42 @@ def add_gap(total: float, gap: float, kind: int) -> float:
 
 
 @kernel
-def tile_totals(points: Floats, i: int, tiles: Floats, tile: int, kind: int, out: Floats) -> None:
-    """Measure point `i` against a tile, which holds several points axis by axis."""
-    for t in range(len(out)):
-        out[t] = 0.0
-    for axis in range(points.shape[1]):
-        coordinate = points[i, axis]
-        for t in range(len(out)):
-            out[t] = add_gap(out[t], coordinate - tiles[tile, axis, t], kind)
+def tile_totals(
+    points: Floats,
+    i: int,
+    axes: Floats,
+    top: int | np.int64,
+    left: int | np.int64,
+    kind: int,
+    out: Floats,
+) -> None:
+    """Measure point `i` against the columns of `axes` from `left` on, with axis 0 in row `top`."""
+    width, start, count = points.shape[1], np.uint64(left), np.uint64(len(out))
+    # Several axes a sweep keep the total in a register: first one or two, then two or four.
+    done = 2 - width % 2
+    a, b = points[i, 0], points[i, done - 1]
+    for t in range(count):
+        total = add_gap(0.0, a - axes[top, start + t], kind)
+        out[t] = add_gap(total, b - axes[top + done - 1, start + t], kind) if done == 2 else total
+    if (width - done) % 4:
+        a, b, row, done = points[i, done], points[i, done + 1], top + done, done + 2
+        for t in range(count):
+            total = add_gap(out[t], a - axes[row, start + t], kind)
+            out[t] = add_gap(total, b - axes[row + 1, start + t], kind)
+    for axis in range(done, width, 4):
+        a, b, c, d = points[i, axis], points[i, axis + 1], points[i, axis + 2], points[i, axis + 3]
+        row = top + axis
+        for t in range(count):
+            total = add_gap(out[t], a - axes[row, start + t], kind)
+            total = add_gap(total, b - axes[row + 1, start + t], kind)
+            total = add_gap(total, c - axes[row + 2, start + t], kind)
+            out[t] = add_gap(total, d - axes[row + 3, start + t], kind)
 
 
 def block_totals(queries: Floats, points: Floats, columns: Ints, kind: int) -> Floats:
     """Return the totals from each query to each of `points[columns]`."""
     block = np.empty((len(queries), len(columns)))
-    tiles = np.zeros((1, points.shape[1], _TILE))
+    tiles = np.zeros((points.shape[1], _TILE))
     _fill_block(queries, points, columns, kind, tiles, np.empty(_TILE), block)
     return block
 
@@ -155,9 +180,9 @@ def _fill_block(
         width = min(_TILE, len(columns) - start)
         for t in range(width):
             for axis in range(points.shape[1]):
-                tiles[0, axis, t] = points[columns[start + t], axis]
+                tiles[axis, t] = points[columns[start + t], axis]
         for i in range(len(queries)):
-            tile_totals(queries, i, tiles, 0, kind, out)
+            tile_totals(queries, i, tiles, START, START, kind, out)
             for t in range(width):
                 block[i, np.uint64(start + t)] = out[t]
 
