@@ -16,7 +16,7 @@ PARTS = "connected parts, side by side"
 
 _LANDMARKS = 200
 _PIVOTS = 12  # each costs one pass over a graph
-_FLAT = 0.9  # two axes that hold this share of the variance show the data as it is
+_FLAT = 0.995  # with less of the variance on two axes, one cluster may hide behind another
 _FEWEST_FOR_TSNE, _MOST_FOR_TSNE = 30, 1500
 
 
