@@ -156,8 +156,10 @@ def _add_input(parser: argparse.ArgumentParser) -> Any:
     )
     group = parser.add_argument_group("reading FILE (worked out from the file if left out)")
     add = group.add_argument
+    add("--kind", metavar="distance|similarity|features", help="what the numbers are")
     add("--id-column", metavar="NAME", help="the column of names, by title or by number from 1")
     add("--columns", **_NAMES, help="use these columns only")
+    add("--describe", **_NAMES, help="columns that describe the clusters but do not make them")
     add("--drop", **_NAMES, help="leave out these columns")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
     add("--separator", type=_separator, metavar="CHAR", help="between cells; also tab or space")
@@ -169,8 +171,6 @@ def _add_input(parser: argparse.ArgumentParser) -> Any:
 
 def _add_preparation(group: Any) -> None:
     add = group.add_argument
-    add("--kind", metavar="distance|similarity|features", help="what the numbers are")
-    add("--describe", **_NAMES, help="columns that describe the clusters but do not make them")
     add("--metric", metavar="NAME", help="euclidean (default), cosine, gower, haversine...")
     add(
         "--scale",

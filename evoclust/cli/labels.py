@@ -32,8 +32,11 @@ def read_labels(
 def read_known(path: str, reading: Reading, column: str | None, encoding: str | None) -> Ints:
     """Return the classes of the entities that a file lists, numbered from 0; the rest get -1."""
     cells = _read_columns(path, encoding)
-    at = _label_column(cells, column, reading)
-    others, entity_of = [each for each in cells if each is not cells[at]], _entities_by_id(reading)
+    at, entity_of = _label_column(cells, column, reading), _entities_by_id(reading)
+    are_ids = [all(cell in entity_of for cell in each[1:]) for each in cells]
+    if at == -1 and are_ids == [False, True] and not _is_numbered(reading):
+        at = 0  # the classes come first
+    others = [each for each in cells if each is not cells[at]]
     if not others or any(_rows_by_id(each, reading) for each in others):
         labels = _of_everyone(cells, at, column, reading)[0]
     else:

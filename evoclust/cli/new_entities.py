@@ -1,5 +1,6 @@
 """Read a file of new entities, and match it by name to what a model was fitted to."""
 
+import re
 import shutil
 import sys
 import tempfile
@@ -14,17 +15,31 @@ from scipy import sparse
 
 from evoclust._support.text import listing
 from evoclust.cli.paths import naming, read_input
+from evoclust.cli.spelling import KINDS
 from evoclust.estimators.density import DensityClusterer
 from evoclust.preparation import Preparation
 from evoclust.readers import Reading
 from evoclust.relation import Relation
 
+_NO_REMEDY = re.compile(r", or pass (missing='drop'|drop=\[.*?\])")
+
 
 def read_new(arguments: Namespace, model: DensityClusterer) -> tuple[Reading, Any]:
     """Return how FILE was read, and its entities in the form that `model.place` takes."""
     known = model._known
-    if known.features is None:
-        return _against_fitted(arguments, known)
+    kind = KINDS.get(str(known.metric), "features")
+    if arguments.kind not in (None, kind):
+        raise ValueError(f"--kind {arguments.kind} contradicts the model, whose data holds {kind}")
+    try:
+        if known.features is None:
+            return _against_fitted(arguments, known, kind)
+        return _features(arguments, model)
+    except ValueError as error:  # the model has settled which columns count, and what a gap means
+        raise ValueError(_NO_REMEDY.sub("", str(error))) from error
+
+
+def _features(arguments: Namespace, model: DensityClusterer) -> tuple[Reading, Any]:
+    known = model._known
     if arguments.columns:
         raise ValueError("the model chooses its own columns of features: drop --columns")
     if model.preparation_:
@@ -58,20 +73,21 @@ def _as_written(arguments: Namespace, titles: tuple[str, ...] | None, width: int
     return replace(reading, notes=("columns were matched by position",))
 
 
-def _against_fitted(arguments: Namespace, known: Relation) -> tuple[Reading, Any]:
+def _against_fitted(arguments: Namespace, known: Relation, kind: str) -> tuple[Reading, Any]:
     """Read a column for each fitted entity, or else pairs among the fitted and the new."""
     if arguments.file == "-":  # it may be read twice
         with tempfile.TemporaryDirectory() as folder:
             with (copy := Path(folder, "standard input")).open("wb") as file:
                 shutil.copyfileobj(sys.stdin.buffer, file)
-            return _against_fitted(Namespace(**vars(arguments) | {"file": str(copy)}), known)
-    kind = "similarity" if known.is_similarity else "distance"
+            return _against_fitted(Namespace(**vars(arguments) | {"file": str(copy)}), known, kind)
     try:
         reading = _as_written(arguments, known.names, len(known))
     except ValueError as not_columns:
         try:
             return _from_pairs(read_input(arguments, kind=kind), known)
         except ValueError as not_pairs:
+            if str(not_pairs) == str(not_columns):
+                raise
             raise ValueError(
                 f"expected a row for each new entity and a column for each fitted one "
                 f"({not_columns}), or a list of pairs ({not_pairs})"

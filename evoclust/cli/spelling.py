@@ -18,7 +18,7 @@ _VALUE = rf"{_TEXT}|\[(?:(?:{_TEXT})(?:, )?)*\]|True|False|\d+(?:\.\d+)?|\(\d+, 
 _MENTION = re.compile(
     rf"(?<![\w'])(?:({_KEYWORDS})=({_VALUE})(,(?= (?:{_KEYWORDS})=))?|({_UNDERSCORED})\b)"
 )
-_KINDS = {"precomputed": "distance", "similarity": "similarity"}
+KINDS = {"precomputed": "distance", "similarity": "similarity"}
 
 
 def as_options(message: str) -> str:
@@ -36,8 +36,8 @@ def _flag(keyword: str) -> str:
 
 
 def _option(keyword: str, value: Any) -> str:
-    if keyword == "metric" and str(value) in _KINDS:
-        keyword, value = "kind", _KINDS[value]
+    if keyword == "metric" and str(value) in KINDS:
+        keyword, value = "kind", KINDS[value]
     if isinstance(value, bool):
         return _flag(keyword if value else f"no_{keyword}")
     if isinstance(value, list):

@@ -97,7 +97,8 @@ KNOWN = {"p0": "u", "p1": "u", "p30": "u", "p31": "u", "p60": "v", "p61": "v"}
 KNOWN_FILES = {
     "titled": pd.Series(KNOWN, name="family").rename_axis("isolate")[::-1].to_csv(),
     "bare": pd.Series(KNOWN).to_csv(sep="\t", header=False),
-    "label first": "label;id\n" + "".join(f"{label};{name}\n" for name, label in KNOWN.items()),
+    "label first": "family;isolate\n"
+    + "".join(f"{label};{name}\n" for name, label in KNOWN.items()),
     "blanks": pd.Series(KNOWN, TABLE.index, name="label").to_csv(),
     "in order": pd.Series(KNOWN, TABLE.index).fillna("NA").to_csv(index=False, header=False),
 }
@@ -147,6 +148,11 @@ def test_a_new_table_is_matched_by_name_and_prepared_alike(run, labels):
     assert labels("predict", "m.npz", "one.csv")["cluster"].to_dict() == {"b": 1}
     new.drop(columns="age").to_csv("new.csv", index=False)
     assert "no column 'age'" in run("predict", "m.npz", "new.csv", status=1).err
+    new.assign(age=np.inf).to_csv("new.csv", index=False)
+    assert run("predict", "m.npz", "new.csv", status=1).err.endswith("infinite; correct it\n")
+    assert (
+        "holds features" in run("predict", "m.npz", "one.csv", "--kind", "distance", status=1).err
+    )
     assert "would overwrite" in run("predict", "m.npz", "one.csv", "-o", "m.npz", status=1).err
 
 
