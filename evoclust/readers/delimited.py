@@ -44,7 +44,8 @@ class Delimited(Table):
         body = body[: len(body) - margins.count_footers(last, is_apart, top)]
         start = body[0]
         header, body = self._take_header(lines, body, options.header)
-        if skipped := np.setdiff1d(records, [start, *body]).tolist():
+        if len(records) > len(body) + (body[0] != start):
+            skipped = np.setdiff1d(records, [start, *body], assume_unique=True)
             starts = [lines[at].strip().strip(",;")[:30] for at in skipped]
             job.notes.append(f"skipped {len(starts):,} line(s) by the data: {listing(starts, 3)}")
 

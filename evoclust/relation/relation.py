@@ -20,8 +20,6 @@ from evoclust.relation.storage.store import ALL, BLOCK_CELLS, Metric, Selection,
 from evoclust.relation.storage.stores import for_reading, store_of
 from evoclust.relation.trees.density import DensityTree
 
-_STEPS_PER_PAIR = 16
-
 
 class Relation:
     """Validated dissimilarities between entities, however they are stored.
@@ -162,13 +160,8 @@ class Relation:
     def pairs(self, i: Ints, j: Ints) -> Floats:
         """Return the distance of each pair `(i[t], j[t])`; `i` and `j` are broadcast together."""
         i, j = np.broadcast_arrays(self._everyone[i], self._everyone[j])
-        store, tails, heads, found = self._index.store, i.ravel(), j.ravel(), np.empty(i.size)
-
-        def fill(some: Ints) -> None:
-            span = slice(some[0], some[-1] + 1)
-            found[span] = store.pairs(tails[span], heads[span])
-
-        store.map_chunks(fill, np.arange(i.size), _STEPS_PER_PAIR)
+        tails, heads = i.ravel(), j.ravel()
+        found = self._index.store.many_pairs(tails, heads)
         found[tails == heads] = 0
         return found.reshape(i.shape)
 

@@ -1,5 +1,7 @@
 """Pairs, subsets, repeats and searches among candidates, for every way of storing a relation."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -7,6 +9,7 @@ from scipy.spatial.distance import cdist, squareform
 from sklearn.neighbors import kneighbors_graph
 
 from evoclust.relation import Relation
+from evoclust.relation.storage import points, store
 
 FORMS = ["narrow", "wide", "fitted", "few", "scipy", "square", "similar", "condensed", "graph"]
 
@@ -80,3 +83,23 @@ def test_a_graph_shows_its_edges_as_given():
     assert Relation(upper).edges is None
     with pytest.raises(ValueError, match="none twice"):
         relation.subset(np.array([1, 1]))
+
+
+def test_a_large_table_is_measured_without_a_double_precision_copy(monkeypatch):
+    monkeypatch.setattr(points, "_MOST_KEPT", 10_000)
+    monkeypatch.setattr(store, "BLOCK_CELLS", 20_000)
+    X = np.random.default_rng(0).standard_normal((20_000, 200), np.float32)
+    X[5], some = X[2], np.arange(0, 20_000, 500)
+    expected = cdist(X, X[some], "cosine")
+    Relation(X[:1300], "cosine").neighbours_among(some[:2], slice(40), 2)  # loads the kernels
+    tracemalloc.start()
+    relation = Relation(X, "cosine")
+    nearest = relation.neighbours_among(slice(None), some, 2).distances
+    row, pairs = relation.block(some[:1], slice(None)), relation.pairs(some, some[1])
+    count, peak = len(relation.distinct()[0]), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * X.nbytes
+    assert count == 19_999
+    np.testing.assert_allclose(nearest, np.sort(expected)[:, :2], atol=1e-12)
+    np.testing.assert_allclose(row[0], expected[:, 0], atol=1e-12)
+    np.testing.assert_allclose(pairs, expected[some, 1], atol=1e-12)

@@ -21,6 +21,7 @@ Value = TypeVar("Value")
 
 ALL = slice(None)
 BLOCK_CELLS = 2**19
+_CELLS_PER_PAIR = 16
 
 
 class ExitSearch(NamedTuple):
@@ -101,6 +102,12 @@ class Store(ABC):
         parts = chunks(rows, width)
         with progress("measuring distances", len(parts)) as counted:
             return map_threads(counted(function), parts, len(rows) * width * self.is_threaded)
+
+    def many_pairs(self, i: Ints, j: Ints) -> Floats:
+        """Apply `pairs` chunk by chunk, without preparing a search as a subclass's map may."""
+        places = np.arange(len(i))
+        parts = Store.map_chunks(self, lambda at: self.pairs(i[at], j[at]), places, _CELLS_PER_PAIR)
+        return np.concatenate([np.empty(0), *parts])
 
     def to_others(self, rows: Ints) -> Floats:
         """Return the distances from `rows` to everyone, with each entity far from itself."""
