@@ -17,7 +17,7 @@ lint: .venv/ready
 # DATA is a folder with the labelled sets that docs/benchmarks.md names; without it, speed alone.
 benchmarks: .venv/ready
 	$(BIN)/pip install --quiet --editable ".[benchmarks]"
-	for name in scale paper features analysis dbcv workers framework prototypes reading; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in scale neighbours paper features analysis dbcv workers framework prototypes reading; do $(BIN)/python benchmarks/$$name.py || exit; done
 	$(if $(DATA),$(BIN)/python benchmarks/quality.py $(DATA) && $(BIN)/python benchmarks/smcr.py $(DATA))
 
 .venv/ready: setup.cfg pyproject.toml

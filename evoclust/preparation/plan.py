@@ -53,7 +53,8 @@ def plan(
             raise ValueError(f"scale={scale!r} cannot be used on latitude and longitude")
         if places:
             lacking = "drop" if missing == "drop" else "unplaced"
-            return Preparation(places, has_titles, "haversine", missing=lacking)
+            others = table.columns.difference(places, sort=False).tolist()
+            return Preparation(places, has_titles, "haversine", missing=lacking, describing=others)
 
     kinds = table.dtypes.to_dict()
     categories = {name: _levels(table[name]) for name in chosen if _is_category(kinds[name])}
@@ -61,7 +62,8 @@ def plan(
     if categories and metric != "gower":
         raise ValueError(f"column {next(iter(categories))!r} holds text; pass metric='gower'")
     missing = missing or ("keep" if metric == "nan_euclidean" else "median")
-    steps = Preparation(chosen, has_titles, metric, categories, missing=missing)
+    others = table.columns.difference(chosen, sort=False).tolist()
+    steps = Preparation(chosen, has_titles, metric, categories, missing=missing, describing=others)
     steps = _with_scale(steps, table, sample, scale)
     count = min(_MOST_DONORS, max(_FEWEST_DONORS, _DONOR_CELLS // len(chosen)))
     # The few rows that have a rare column go first, so that it too has donors.

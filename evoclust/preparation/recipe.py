@@ -34,6 +34,7 @@ class Preparation:
         missing: "median" fills a row from the donors, "drop" leaves it out, "keep" leaves NaN,
             and "unplaced" makes it noise. A row with no value at all is never filled.
         donors: The features of a sample of rows, with None where a value is missing.
+        describing: The table's other columns, which a new file's names are not looked for in.
     """
 
     columns: list[str]
@@ -45,6 +46,7 @@ class Preparation:
     scaling: str = ""
     missing: str = "median"
     donors: list[list[float | None]] = field(default_factory=list, repr=False)
+    describing: list[str] = field(default_factory=list)
 
     @property
     def relation_metric(self) -> str:

@@ -69,6 +69,7 @@ class Delimited(Table):
                 columns[1], columns[3] = joined
         super().__init__(header + [""] * (self._width - len(header)), columns)
         self.lines = np.array(body) + 1
+        start = start if header or start > records[0] else 0
         if body[-1] - start >= len(body):  # empty rows are numbered too, or the later would shift
             gaps = np.setdiff1d(np.arange(start, body[-1]), records, assume_unique=True)
             empty = [at for at in gaps if self._width == 1 or self._separator in lines[at]]

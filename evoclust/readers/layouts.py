@@ -26,7 +26,8 @@ def read_table(job: Job, table: Table) -> Reading:
     # The row numbers that pandas and R put before a table.
     leading = takewhile(lambda c: c.is_whole and _INDEX_TITLE.fullmatch(c.title), filled)
     indexes = [c for c in leading if table.has_header and c in free and not _repeats(c, titles)]
-    free = [column for column in free if column not in indexes]
+    described = options.preparation.describing if options.preparation else ()
+    free = [column for column in free if column not in indexes and column.name not in described]
     chosen = [column for column in asked or free if column not in dropped | aside]
     if reading := read_pairs(job, table, chosen):
         return reading

@@ -21,8 +21,10 @@ _STATISTIC = re.compile(r"(sd|std|stdev|min|max|count|n):?", re.I)
 def find_records(lines: list[str]) -> list[int]:
     """Return the lines that hold anything, having joined any that break inside quotes."""
     unbalanced = [at for at, line in enumerate(lines) if '"' in line and line.count('"') % 2]
-    for start, end in pairwise(unbalanced):
-        if _OPEN_QUOTE.search(lines[start].replace('""', "")):
+    for start, end in pairwise([*unbalanced, 0]):
+        if _OPEN_QUOTE.search(lines[start].replace('""', "")) and lines[start].count('"') % 2:
+            if not end:
+                raise ValueError(f"line {start + 1} has a quotation mark that is never closed")
             if _are_rows(parts := lines[start : end + 1]):
                 raise ValueError(
                     f"the quotation marks in lines {start + 1} and {end + 1} would join rows into "

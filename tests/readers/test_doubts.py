@@ -49,6 +49,7 @@ REFUSED = [
     (table(r60='"p60,1,2\n', r61='"p61,1,2\n'), "quotation marks in lines 62 and 63"),
     (table(r5='"p5,1,2\n', r7='p7",1,2\n').replace(",", " "), "marks in lines 7 and 9"),
     ("day,x\n20240131,1.5\n20231201,2\n20240202,7\n", "label or date the rows"),
+    ('"1.5,2\n3,4.5\n7,1\n2,2\n', "never closed"),
     (table(r99="p99,3"), "line 101 has 2 cells where others have 3"),
     (table(r70="p70,1\x002,3\n"), "zero bytes"),
     (table().replace(".5", " kg"), "the unit 'kg'"),

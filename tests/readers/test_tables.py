@@ -158,6 +158,16 @@ def test_a_stored_preparation_gives_a_new_file_the_same_features(load, options):
         load(saved(frame.drop(columns="age"), "csv"), preparation=stored)
 
 
+def test_a_few_new_rows_are_not_named_by_a_category(load):
+    text = saved(customers(30, gaps=0)[0][[*MEASURES, "region", "newsletter"]], "csv")
+    new = "age,income,visits,region,newsletter\n30,40000,5,north,yes\n60,30000,9,south,no\n"
+    assert load(new, preparation=load(text).preparation).relation.names is None
+
+
+def test_an_empty_first_row_is_numbered_too(load):
+    assert load(",\n1.5,2\n3,4.5\n7,1\n").ids == ("1", "2", "3")
+
+
 def test_places_are_never_mixed_with_other_measurements(load):
     text = "lat,lon,count\n48.857,2.352,900\n51.507,-0.128,3\n41.9,12.5,70\n40.4,-3.7,7\n"
     for reading in load(text), load(text.replace("count", "age"), columns=["lat", "lon"]):
