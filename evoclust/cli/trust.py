@@ -39,7 +39,9 @@ def judge(estimator: Any) -> dict[str, Any]:
             f"{count:,}; --levels writes them all"
         )
     modelled, total = estimator.n_modelled_, len(estimator.labels_)
-    if modelled < total:
+    if modelled < total and hasattr(estimator, "eps_"):  # DBSCAN itself labels every entity
+        trust.append(f"the clusters were judged on a sample of {modelled:,} entities")
+    elif modelled < total:
         trust.append(
             f"a sample of {modelled:,} entities was modelled, and the other {total - modelled:,} "
             "were placed by their neighbours"

@@ -61,8 +61,7 @@ class Findings:
     @property
     def n_modelled(self) -> int:
         """How many entities the model accounts for without placing them by their neighbours."""
-        is_placed = (self.report.answer.model.point_of < 0) & (self._weights > 0)
-        return int(np.count_nonzero(~is_placed))
+        return int(np.count_nonzero(self.report.answer.model.point_of >= 0))
 
     @cached_property
     def medoids(self) -> Ints:

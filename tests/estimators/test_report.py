@@ -71,6 +71,7 @@ def test_weights_equal_repeated_rows(make):
     weighted = make().fit(points, sample_weight=weights)
     repeated = make().fit(points.repeat(weights, axis=0))
     assert adjusted_rand_score(weighted.labels_.repeat(weights), repeated.labels_) == 1
+    assert weighted.n_modelled_ == np.count_nonzero(weights)
     assert weighted.labels_[-2] != -1 == weighted.labels_[-1]
     assert weighted.confidence_ == pytest.approx(repeated.confidence_, abs=1e-3)
     ours, theirs = (each.summary().sort_values("mean x0") for each in (weighted, repeated))
