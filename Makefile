@@ -19,6 +19,7 @@ benchmarks: .venv/ready
 	$(BIN)/pip install --quiet --editable ".[benchmarks]"
 	for name in scale neighbours paper features analysis dbcv workers framework prototypes reading; do $(BIN)/python benchmarks/$$name.py || exit; done
 	$(if $(DATA),$(BIN)/python benchmarks/quality.py $(DATA) && $(BIN)/python benchmarks/smcr.py $(DATA))
+	$(if $(DATA),PYTHONPATH=. $(BIN)/python benchmarks/tuning.py $(DATA))
 
 .venv/ready: setup.cfg pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -16,7 +16,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
-from timing import in_turns
+from timing import in_turns, seconds
 
 from evoclust import Clustering, Problem, Reals, evolve, make_toolbox
 from evoclust.problems import LocusProblem
@@ -98,6 +98,7 @@ def pymoos_centres(X, k):
 
 def mock():
     print("Δ-MOCK on 10,000 points, 100 individuals for 50 generations, after the tree is built")
+    evolve(make_toolbox(LocusProblem(make_blobs(3000)[0])), 4, 1)  # loads the kernels
     for width in 2, 20:
         X = make_blobs(10_000, width, centers=20, center_box=(-30, 30), random_state=0)[0]
         problem = LocusProblem(X)
@@ -108,6 +109,8 @@ def mock():
         }
         (ours, _), (plain, _) = in_turns(searches, 5 if width == 2 else 2).values()
         print(f"  {width} features: {ours:.2f} s, DEAP {plain:.2f} s: {plain / ours:.1f} times")
+        whole = seconds(lambda X=X: evolve(make_toolbox(LocusProblem(X)), 100, 50, seed=0))
+        print(f"    with building the tree, and the pick by valleys: {whole:.2f} s")
 
 
 def deaps_mock(X, problem):

@@ -34,7 +34,7 @@ def ones(relation, clustering):
 
 
 def halves(fitness=cut, **options):
-    return make_toolbox(Halves(line()), fitness, **options)
+    return make_toolbox(Halves(line()), fitness, **{"pick": "ideal"} | options)
 
 
 def contents(population):

@@ -54,7 +54,7 @@ class Clustering:
     @cached_property
     def digest(self) -> bytes:
         """A hash of the labels and the map, which are all that a fitness sees."""
-        digest = xxhash.xxh3_128(self.labels.data)
+        digest = xxhash.xxh3_128_digest(self.labels.data)
         if self.embedding is not None:
-            digest.update(np.ascontiguousarray(self.embedding).data)
-        return digest.digest()
+            digest += xxhash.xxh3_128_digest(np.ascontiguousarray(self.embedding).data)
+        return digest

@@ -257,6 +257,8 @@ class Reals(_Vector):
     def confine(self, genome: Any) -> None:
         """Hold a genome to its length and bounds, with as many step sizes as genes."""
         super().confine(genome)
+        if len(self.lengths) == 1:
+            return
         steps = getattr(genome, "__dict__", {}).get("strategy")
         if isinstance(steps, list) and len(steps) != len(genome):
             genome.strategy = np.resize(steps, len(genome)).tolist()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 import moocore
@@ -21,7 +22,7 @@ def update_archive(archive: list[Any], newcomers: Sequence[Any]) -> list[Any]:
     if not newcomers:
         return archive
     if len(newcomers[0].fitness.wvalues) == 1:
-        return [max([*archive, *newcomers], key=lambda one: one.fitness.wvalues)]
+        return [max([*archive, *newcomers], key=attrgetter("fitness.wvalues"))]
     earliest: dict[tuple[float, ...], Any] = {}
     for individual in (*archive, *newcomers):
         earliest.setdefault(individual.fitness.wvalues, individual)

@@ -131,10 +131,9 @@ def log_row(generation: int, evaluations: int, fitnesses: Sequence[Any]) -> Row:
     """Return the logbook's row for a generation with these DEAP fitnesses."""
     ranked = np.sort([fitness.wvalues for fitness in fitnesses], axis=0)
     top = ranked[len(ranked) // 2 :]
-    scores = {"best": ranked[-1], "elite": top.mean(0), "mean": ranked.mean(0)}
-    weights = fitnesses[0].weights
-    counts = {"gen": generation, "nevals": evaluations}
-    return counts | {name: (score / weights).squeeze().tolist() for name, score in scores.items()}
+    scores = np.array([ranked[-1], top.sum(0) / len(top), ranked.sum(0) / len(ranked)])
+    best, elite, mean = (scores / fitnesses[0].weights).squeeze().tolist()
+    return {"gen": generation, "nevals": evaluations, "best": best, "elite": elite, "mean": mean}
 
 
 def _shown(generations: range, progress: bool | None) -> Iterable[int]:

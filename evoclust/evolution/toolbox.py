@@ -226,7 +226,7 @@ def make_toolbox(
     improve: Operator | None = None,
     select: Operator | None = None,
     survive: Operator | None = None,
-    pick: FitnessLike | None = None,
+    pick: FitnessLike = "valleys",
     map: Any = None,
 ) -> Toolbox:
     """Return a `deap.base.Toolbox` that runs in `evolve` and in DEAP's own algorithms.
@@ -262,7 +262,7 @@ def make_toolbox(
         toolbox.register("improve", improve)
     toolbox.register("select", select or tournament)
     toolbox.register("survive", survive)
-    if pick is None or pick == "ideal":
+    if pick == "ideal" or not several:
         toolbox.register("pick", nearest_to_ideal, toolbox.weights)
     else:
         toolbox.register("pick", best_by, _objective(problem, pick), problem.relation)

@@ -16,7 +16,7 @@ from evoclust import Objective, evolve, make_toolbox
 from evoclust._support.fingerprint import differences, fingerprint_of
 from evoclust.checkpoint import read
 from evoclust.islands import evolve_islands
-from evoclust.problems import DBSCANRCProblem, MultiDensityProblem
+from evoclust.problems import DBSCANRCProblem
 
 RELEASED = Path(__file__).parents[1] / "data" / "checkpoints-v1"  # as 0.1.0 wrote them
 
@@ -262,8 +262,7 @@ def test_islands_of_format_1_resume(path):
     assert (result.logbook[:3], len(result.logbook)) == (saved.log, 5)
 
 
-def test_a_multi_density_population_of_format_1_starts_afresh(path, monkeypatch):
-    monkeypatch.setattr(MultiDensityProblem, "revision", "another tree")
+def test_a_multi_density_population_of_format_1_starts_afresh(path):
     saved, points = released("multi-density", path)
     before = path.read_bytes()
     with pytest.raises(ValueError, match="other problem settings"):

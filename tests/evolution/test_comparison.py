@@ -21,7 +21,7 @@ LINES = {"a": line(12)[:, None], "b": line(12, seed=1)[:, None]}
 
 
 def halves_of(relation, fitness=cut):
-    return make_toolbox(Halves(relation.features[:, 0]), fitness)
+    return make_toolbox(Halves(relation.features[:, 0]), fitness, pick="ideal")
 
 
 def test_a_row_holds_what_the_run_alone_gives():

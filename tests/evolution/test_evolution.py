@@ -20,7 +20,7 @@ def test_it_finds_what_exhaustive_search_finds():
 
 
 def test_it_finds_the_front_that_exhaustive_search_finds():
-    toolbox = make_toolbox(Halves(line(8)), [cut, Objective(ones, maximize=False)])
+    toolbox = make_toolbox(Halves(line(8)), [cut, Objective(ones, maximize=False)], pick="ideal")
     scores = {toolbox.evaluate(bytearray(bits)) for bits in product([0, 1], repeat=8)}
     front = {a for a in scores if not any(b != a and b[0] >= a[0] and b[1] <= a[1] for b in scores)}
     result = evolve(toolbox, 30, 60, seed=0)

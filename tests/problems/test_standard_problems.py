@@ -159,8 +159,7 @@ def test_links_decode_to_their_components_and_delta_scores_are_the_plain_ones(n_
     assert toolbox.evaluate(genes)[1] == pytest.approx(connectivity(problem.relation, other))
 
 
-def test_the_locus_front_holds_both_rings_and_blobs():
+def test_the_pick_from_the_locus_front_finds_both_rings_and_blobs():
     rings, truth = make_circles(300, noise=0.04, factor=0.4, random_state=0)
     for points, labels in (rings, truth), (X, TRUTH):
-        front = search(LocusProblem(points), 30, 30).front
-        assert max(adjusted_rand_score(labels, member.labels) for member in front) > 0.97
+        assert adjusted_rand_score(labels, search(LocusProblem(points), 30, 30).best.labels) > 0.97
