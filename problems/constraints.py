@@ -9,6 +9,7 @@ from evoclust._support.arrays import NOISE, Floats
 from evoclust.core.clustering import Clustering
 from evoclust.hierarchy.answer import Request
 from evoclust.hierarchy.knowledge import Knowledge
+from evoclust.hierarchy.point_features import LARGEST_SEEN
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,14 @@ class Constraints:
         min_cluster_size: The size of the smallest cluster allowed.
         max_noise: The largest share of the entities, from 0 to 1, that may be noise.
         knowledge: What is known of single entities. Sizes and shares count their weights.
+        sample_size: How many distinct entities the default fitness reads at first; None for all.
     """
 
     n_clusters: int | tuple[int, int] | None = None
     min_cluster_size: int | None = None
     max_noise: float | None = None
     knowledge: Knowledge | None = None
+    sample_size: int | None = LARGEST_SEEN
 
     def __post_init__(self) -> None:
         ends = self.counts
@@ -36,10 +39,9 @@ class Constraints:
                 "n_clusters must be a whole number from 1 up or a pair (fewest, most), "
                 f"not {self.n_clusters!r}"
             )
-        if self.min_cluster_size is not None and not _is_count(self.min_cluster_size):
-            raise ValueError(
-                f"min_cluster_size must be a whole number from 1 up, not {self.min_cluster_size!r}"
-            )
+        for name in "min_cluster_size", "sample_size":
+            if (value := vars(self)[name]) is not None and not _is_count(value):
+                raise ValueError(f"{name} must be a whole number from 1 up, not {value!r}")
         if self.max_noise is not None and not (
             isinstance(self.max_noise, Real) and 0 <= self.max_noise <= 1
         ):
@@ -91,7 +93,7 @@ class Constraints:
     @property
     def request(self) -> Request:
         """What the default fitness makes use of."""
-        return Request(self.min_cluster_size or 1, self.counts, self.knowledge)
+        return Request(self.min_cluster_size or 1, self.counts, self.knowledge, self.sample_size)
 
     @property
     def counts(self) -> tuple[int, ...] | None:

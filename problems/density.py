@@ -8,6 +8,7 @@ from evoclust.core.clustering import Clustering
 from evoclust.core.objective import Objective
 from evoclust.fitness.valleys import ExpectedARI, valleys
 from evoclust.hierarchy.knowledge import Knowledge
+from evoclust.hierarchy.point_features import LARGEST_SEEN
 from evoclust.problems.base import Problem
 from evoclust.problems.constraints import Constraints
 
@@ -21,6 +22,7 @@ class DensityProblem(Problem):
         n_clusters: The number of clusters, or an inclusive range `(fewest, most)`.
         min_cluster_size: The size of the smallest cluster allowed.
         max_noise: The largest share of the entities, from 0 to 1, that may be noise.
+        sample_size: How many distinct entities the default fitness reads at first; None for all.
         known: `sample_weight`, `known_labels`, `must_link` and `cannot_link`, as for the
             estimators' `fit`.
     """
@@ -35,11 +37,14 @@ class DensityProblem(Problem):
         n_clusters: int | tuple[int, int] | None = None,
         min_cluster_size: int | None = None,
         max_noise: float | None = None,
+        sample_size: int | None = LARGEST_SEEN,
         **known: Any,
     ) -> None:
         super().__init__(data, metric)
         knowledge, n = Knowledge.of(self.relation, **known), len(self.relation)
-        self.constraints = Constraints(n_clusters, min_cluster_size, max_noise, knowledge)
+        self.constraints = Constraints(
+            n_clusters, min_cluster_size, max_noise, knowledge, sample_size
+        )
         way_out = "Cluster a sample and predict the rest."
         require_memory(self._bytes_per_entity * n, f"a search over {n:,} entities", way_out)
 

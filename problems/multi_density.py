@@ -61,7 +61,7 @@ class MultiDensityProblem(DensityProblem):
     def decode(self, genome: bytearray) -> Clustering:
         """Return the genome's clusters, and the `outlier_ratio` beyond which entities are noise."""
         tree, (point_of, anchors) = self.answer.dendrogram, self.answer.placement
-        is_cut = self._cuts(genome)
+        is_cut = self._cuts(genome) & self._may_be_cut
         hosts = tree.labels(is_cut)
         ratio = anchors.ratio ** _OUTLIER_POWERS[to_integer(genome[-_OUTLIER_BITS:], gray=True)]
         ratio = max(min(ratio, self._mildest_ratio), self._least_ratio)
@@ -106,7 +106,14 @@ class MultiDensityProblem(DensityProblem):
 
     @cached_property
     def _by_priority(self) -> Ints:
-        return np.argsort(-self.answer.dendrogram.priorities, kind="stable")[:-1]
+        order = np.argsort(-self.answer.dendrogram.priorities, kind="stable")[:-1]
+        return order[self._may_be_cut[order]]
+
+    @cached_property
+    def _may_be_cut(self) -> Bools:
+        """The links that give a cluster worth the name, and those that the constraints need."""
+        tree = self.answer.dendrogram
+        return ~(tree.leaves_scrap | tree.is_noise) | self.answer.start
 
     @cached_property
     def _smallest(self) -> int:
@@ -114,7 +121,8 @@ class MultiDensityProblem(DensityProblem):
         labels = self.answer.dendrogram.partition(self.answer.start)
         sizes = np.bincount(labels + 1, self.answer.model.sample.weights)[1:]
         weights = self.constraints.weights
-        return 0 if 1 in sizes or (weights is not None and (weights % 1).any()) else 2
+        is_fractional = weights is not None and (weights % 1).any()
+        return self.constraints.min_cluster_size or (0 if 1 in sizes or is_fractional else 2)
 
     @cached_property
     def _mildest_ratio(self) -> float:

@@ -5,13 +5,10 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 import numba
-
-from evoclust._support.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -33,11 +30,11 @@ def summing_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    # Neither the install folder nor the user's cache folder may be writable.
-    with suppress(RuntimeError):
-        compiled._cache = KernelCache(function)
-    return cast(Function, compiled)
+    options |= {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # neither the install folder nor the user's cache folder is writable
+        return cast(Function, numba.njit(**options)(function))
 
 
 def thread_count() -> int:

@@ -132,6 +132,7 @@ def _add_search(group: Any) -> None:
     add("--method", choices=METHODS, default="multi-density", help="default: %(default)s")
     add("--clusters", type=_count_or_range, metavar="K|LOW-HIGH", help="how many; smcr needs K")
     add("--min-cluster-size", type=_count, metavar="N", help="the fewest entities in a cluster")
+    add("--sample-size", type=_count, metavar="N", help="entities that the model reads (5000)")
     add("--max-noise", type=_share, metavar="SHARE", help="the most noise, as 0.1 or 10%%")
     add(
         "--fitness",

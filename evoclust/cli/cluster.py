@@ -22,7 +22,7 @@ from evoclust.readers import Reading
 
 _PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 _DENSITY_ONLY = (
-    *("max_noise", "outlier_scores", "probabilities", "levels", "summary", "save"),
+    *("max_noise", "sample_size", "outlier_scores", "probabilities", "levels", "summary", "save"),
     *("weight", "known", "must_link", "cannot_link"),
 )
 
@@ -102,6 +102,7 @@ def _make_estimator(arguments: Namespace) -> Any:
         "n_clusters": arguments.clusters,
         "min_cluster_size": arguments.min_cluster_size,
         "max_noise": arguments.max_noise,
+        "sample_size": arguments.sample_size,
         "population_size": arguments.population_size,
         "generations": arguments.generations,
         "random_state": arguments.seed,

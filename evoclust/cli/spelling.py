@@ -8,7 +8,9 @@ import shlex
 from typing import Any
 
 _RENAMED = {"n_clusters": "clusters", "n_workers": "workers", "random_state": "seed"}
-_UNDERSCORED = "n_clusters|n_workers|random_state|min_cluster_size|max_noise|population_size"
+_UNDERSCORED = (
+    "n_clusters|n_workers|random_state|min_cluster_size|max_noise|sample_size|population_size"
+)
 _KEYWORDS = (
     "kind|metric|id_column|columns|describe|drop|scale|missing|header|separator|decimal|sheet"
     f"|encoding|label_encoding|{_UNDERSCORED}"

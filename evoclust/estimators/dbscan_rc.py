@@ -8,6 +8,7 @@ import numpy as np
 from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.estimators.density import DensityClusterer
 from evoclust.evolution.loop import Result
+from evoclust.hierarchy.point_features import LARGEST_SEEN
 from evoclust.problems import DBSCANRCProblem, PaperDBSCANRCProblem
 
 
@@ -24,6 +25,8 @@ class DBSCANRC(DensityClusterer):
         n_clusters: The number of clusters, or an inclusive range `(fewest, most)`.
         min_cluster_size: The size of the smallest cluster allowed.
         max_noise: The largest share of the entities, from 0 to 1, that may be noise.
+        sample_size: How many distinct entities the default fitness reads at first. The others
+            follow their neighbours. None reads all, with exact neighbours.
         literal: Whether to use the paper's encoding and fitness; see `paper`.
         population_size: The number of individuals.
         generations: The number of generations after the starting one.
@@ -62,6 +65,7 @@ class DBSCANRC(DensityClusterer):
         n_clusters: int | tuple[int, int] | None = None,
         min_cluster_size: int | None = None,
         max_noise: float | None = None,
+        sample_size: int | None = LARGEST_SEEN,
         literal: bool = False,
         population_size: int = 30,
         generations: int = 15,
@@ -75,6 +79,7 @@ class DBSCANRC(DensityClusterer):
             n_clusters=n_clusters,
             min_cluster_size=min_cluster_size,
             max_noise=max_noise,
+            sample_size=sample_size,
             population_size=population_size,
             generations=generations,
             random_state=random_state,

@@ -16,6 +16,7 @@ from evoclust.estimators.findings import Findings, StoredFindings
 from evoclust.evolution.run import Result
 from evoclust.fitness.valleys import valleys
 from evoclust.hierarchy.answer import Answer
+from evoclust.hierarchy.point_features import LARGEST_SEEN
 from evoclust.hierarchy.report import Report
 from evoclust.problems.density import DensityProblem
 from evoclust.readers import Reading
@@ -45,6 +46,7 @@ class DensityClusterer(EvolutionaryClusterer):
         n_clusters: int | tuple[int, int] | None = None,
         min_cluster_size: int | None = None,
         max_noise: float | None = None,
+        sample_size: int | None = LARGEST_SEEN,
         population_size: int = 20,
         generations: int = 10,
         random_state: Any = None,
@@ -56,6 +58,7 @@ class DensityClusterer(EvolutionaryClusterer):
         self.n_clusters = n_clusters
         self.min_cluster_size = min_cluster_size
         self.max_noise = max_noise
+        self.sample_size = sample_size
         self.population_size = population_size
         self.generations = generations
         self.random_state = random_state
@@ -226,6 +229,7 @@ class DensityClusterer(EvolutionaryClusterer):
             n_clusters=self.n_clusters,
             min_cluster_size=self.min_cluster_size,
             max_noise=self.max_noise,
+            sample_size=self.sample_size,
             **known,
         )
 

@@ -7,7 +7,8 @@ import numpy as np
 from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.estimators.density import DensityClusterer
 from evoclust.evolution.loop import Result
-from evoclust.hierarchy.placement import VOTERS, Anchors
+from evoclust.hierarchy.model import VOTERS
+from evoclust.hierarchy.placement import Anchors
 from evoclust.problems import MultiDensityProblem
 
 
@@ -21,6 +22,8 @@ class MultiDensityRC(DensityClusterer):
         n_clusters: The number of clusters, or an inclusive range `(fewest, most)`.
         min_cluster_size: The size of the smallest cluster allowed.
         max_noise: The largest share of the entities, from 0 to 1, that may be noise.
+        sample_size: How many distinct entities the default fitness reads at first. The others
+            follow their neighbours. None reads all, with exact neighbours.
         population_size: The number of individuals.
         generations: The number of generations after the starting one.
         random_state: One seed gives one result.

@@ -13,6 +13,7 @@ from evoclust.hierarchy.model import RESOLVED, Model, learn
 from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.placement import Anchors, place_entities
 from evoclust.hierarchy.point_features import LARGEST_SEEN
+from evoclust.hierarchy.rare import rare_groups
 from evoclust.hierarchy.steering import steer
 from evoclust.relation import Relation
 
@@ -25,11 +26,13 @@ class Request:
         least_size: The size of the smallest cluster allowed.
         counts: The fewest and the most clusters, if that is known.
         knowledge: What is known of single entities.
+        sample_size: How many distinct entities the model reads at first, or None for all.
     """
 
     least_size: int = 1
     counts: tuple[int, ...] | None = None
     knowledge: Knowledge | None = None
+    sample_size: int | None = LARGEST_SEEN
 
     @property
     def steers(self) -> bool:
@@ -52,25 +55,23 @@ class Answer:
     @cached_property
     def sizes(self) -> Floats:
         """About how many entities each point stands for, with those that were not sampled."""
-        weights = self.request.knowledge.weights if self.request.knowledge else None
-        total = len(self.model.point_of) if weights is None else weights.sum()
-        sizes: Floats = self.model.sample.weights * (total / self.model.sample.weights.sum())
-        return sizes
+        model, knowledge = self.model, self.request.knowledge
+        nearest, (rest, lists) = model.point_of.copy(), model.unsampled
+        nearest[rest] = lists.indices[:, 0].clip(0)
+        return np.bincount(nearest, knowledge.weights if knowledge else None).astype(float)
 
     @cached_property
     def dendrogram(self) -> Dendrogram:
         """The tree of the model's partition, steered, and without clusters that are too small."""
         model, request = self.model, self.request
-        labels, tree = (
-            steer(model, request.knowledge) if request.knowledge and request.steers else model.best
-        )
-        is_small = np.bincount(labels + 1, self.sizes)[labels + 1] < request.least_size * (1 - 1e-9)
-        if (
-            request.least_size > 1
-            and not request.steers
-            and self.sizes @ is_small < self.sizes.sum() / 2
-        ):
-            labels = np.where(is_small, NOISE, labels)
+        knowledge = request.knowledge if request.steers else None
+        labels, tree = steer(model, knowledge) if knowledge else model.best
+        if request.least_size > 1 and not knowledge:
+            is_small = np.bincount(labels + 1, self.sizes)[labels + 1] < request.least_size
+            is_small &= labels != NOISE
+            # Where they are most of the data, small clusters are joined instead.
+            if self.sizes @ is_small < self.sizes @ (labels != NOISE) / 2:
+                labels = np.where(is_small, NOISE, labels)
         return dendrogram(model, Cut(labels, tree))
 
     @cached_property
@@ -95,7 +96,7 @@ class Answer:
 
     def _first_cuts(self, order: Ints, count: int) -> Bools:
         """Cut the first `count` links that leave no cluster too small."""
-        tree, least = self.dendrogram, self.request.least_size * (1 - 1e-9)
+        tree, least = self.dendrogram, self.request.least_size
         is_cut = np.zeros(len(tree.parents), bool)
         if least <= 1:
             is_cut[order[:count]] = True
@@ -143,5 +144,10 @@ class Answer:
 
 
 def _answer(relation: Relation, request: Request) -> Answer:
-    most = max(LARGEST_SEEN, RESOLVED * request.counts[0] if request.counts else 0)
-    return Answer(relation.cached(learn, request.knowledge, most), request)
+    most = request.sample_size or len(relation)
+    most = max(most, RESOLVED * request.counts[0]) if request.counts else most
+    model = relation.cached(learn, request.knowledge, most)
+    answer = Answer(model, request)
+    if len(model.unsampled[0]) and (missed := rare_groups(model, answer.placement[1])):
+        return Answer(relation.cached(learn, request.knowledge, len(model.sample), missed), request)
+    return answer

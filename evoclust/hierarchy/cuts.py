@@ -1,17 +1,19 @@
 """Partitions with a high expected adjusted Rand index."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from evoclust._support.arrays import NOISE, Bools, Floats, Ints
 from evoclust._support.kernels import kernel
-from evoclust.hierarchy.merge_statistics import pairs_across
 from evoclust.hierarchy.pairs import Pairs
-from evoclust.hierarchy.tree import Tree
+from evoclust.hierarchy.tree import Across, Tree
 
-_RIVALS = [0, 1, 3, 7]  # the ranks of the neighbours to whose clusters a point may move
-_LEAST_THRESHOLD = 0.3
+_RIVALS = [0, 1, 3, 7, 15]  # the ranks of the neighbours to whose clusters a point may move
+_FIRST_THRESHOLD, _LEAST_THRESHOLD = 0.45, 0.3
+_SCRAP_SHARE, _SCRAP_DOUBT, _SCRAP_BELONGING = 0.1, 0.2, 0.5
+_TEMPERATURE = 0.07
 
 
 class Cut(NamedTuple):
@@ -21,12 +23,26 @@ class Cut(NamedTuple):
     tree: Tree
 
 
-def best_partition(pairs: Pairs, neighbours: Ints) -> Cut:
+def weigh_trees(pairs: Pairs) -> Pairs:
+    """Give more say to the trees that suit the data, which shows in how good a cut they expect."""
+    scores = np.empty(len(pairs.trees))
+    for place, (tree, together) in enumerate(zip(pairs.trees, pairs.together, strict=True)):
+        cut = np.where(
+            pairs.membership > _FIRST_THRESHOLD,
+            best_cut(tree, together, pairs.masses, _FIRST_THRESHOLD),
+            NOISE,
+        )
+        scores[place] = replace(pairs, trees=[tree], together=[together]).expected_ari(cut)
+    says = np.exp((scores - scores.max()) / _TEMPERATURE)
+    return replace(pairs, together=list(np.array(pairs.together) * (says / says.mean())[:, None]))
+
+
+def best_partition(pairs: Pairs, across: list[Across], neighbours: Ints) -> Cut:
     """Return the best cut of any tree, after moving single points.
 
     The index is a ratio, which Dinkelbach's method (1967) maximises through a sum with a threshold.
     """
-    shares, threshold = [consensus(pairs, tree) for tree in pairs.trees], 0.45
+    shares, threshold = [pairs.across(each) for each in across], _FIRST_THRESHOLD
     for _ in range(2):
         cuts = [
             best_cut(*each, pairs.masses, threshold)
@@ -38,6 +54,7 @@ def best_partition(pairs: Pairs, neighbours: Ints) -> Cut:
         threshold = max(pairs.break_even(max(scores)), _LEAST_THRESHOLD)
     best = int(np.argmax(scores))
     labels = polish(pairs, cuts[best], neighbours, threshold)
+    labels = _without_scraps(pairs, labels, neighbours)
     is_member = (pairs.membership > threshold) & (np.bincount(labels, pairs.weights)[labels] > 1)
     return Cut(np.where(is_member, labels, NOISE), pairs.trees[best])
 
@@ -46,11 +63,9 @@ def polish(pairs: Pairs, labels: Ints, neighbours: Ints, threshold: float) -> In
     """Move each point to a neighbour's cluster, or to one of its own, where that gains most."""
     everyone = np.arange(len(labels))
     for turn in range(4):
-        labels = np.unique(labels, return_inverse=True)[1]
-        choices = np.column_stack([labels, labels[neighbours[:, _RIVALS]]])
-        for column in range(1, choices.shape[1]):
-            choices[(choices[:, :column] == choices[:, column, None]).any(axis=1), column] = NOISE
-        sizes = np.bincount(labels, pairs.weights)[choices]
+        choices = _choices(labels, neighbours)
+        labels = choices[:, 0]
+        sizes = np.bincount(labels, pairs.weights)[choices].astype(float)
         sizes[:, 0] -= pairs.weights
         gains = pairs.membership[:, None] * pairs.affinities(choices) - threshold * sizes
         gains[choices == NOISE] = -np.inf
@@ -61,15 +76,34 @@ def polish(pairs: Pairs, labels: Ints, neighbours: Ints, threshold: float) -> In
     return labels
 
 
-def consensus(pairs: Pairs, tree: Tree, points: Ints | None = None) -> Floats:
-    """Return the mean probability across each merge of a tree over some `points`, by sampling."""
-    first, second, offsets = pairs_across(tree)
-    if points is not None:
-        first, second = points[first], points[second]
-    masses = pairs.masses[first] * pairs.masses[second] + 1e-30
-    together = np.add.reduceat(masses * pairs.between(first, second), offsets)
-    shares: Floats = together / np.add.reduceat(masses, offsets)
-    return shares
+def _without_scraps(pairs: Pairs, labels: Ints, neighbours: Ints) -> Ints:
+    """Give the points of scraps to the likeliest large cluster beside them.
+
+    Between two clusters lie points that belong to one or the other, with even odds. The index
+    gains a trifle by leaving them out of both, but nobody would call them a cluster, or noise.
+    """
+    for _ in range(2):
+        choices = _choices(labels, neighbours)
+        masses = np.bincount(choices[:, 0], pairs.masses)[choices] + 1e-9
+        shares = pairs.affinities(choices) / masses
+        shares[(choices == NOISE) | ~is_scrap(masses[:, :1], masses, shares)] = 0
+        shares[pairs.membership * shares.sum(axis=1) < _SCRAP_BELONGING] = 0
+        labels = np.take_along_axis(choices, shares.argmax(axis=1)[:, None], axis=1)[:, 0]
+    return labels
+
+
+def is_scrap(mass: Floats, beside: Floats, together: Floats) -> Bools:
+    """Tell whether a group is far smaller than the one beside it, and not clearly apart from it."""
+    return (mass < _SCRAP_SHARE * beside) & (together > _SCRAP_DOUBT)
+
+
+def _choices(labels: Ints, neighbours: Ints) -> Ints:
+    """Return each point's cluster, numbered from 0, and then its neighbours' other ones or -1."""
+    labels = np.unique(labels, return_inverse=True)[1]
+    choices = np.column_stack([labels, labels[neighbours[:, _RIVALS]]])
+    for column in range(1, choices.shape[1]):
+        choices[(choices[:, :column] == choices[:, column, None]).any(axis=1), column] = NOISE
+    return choices
 
 
 def best_cut(tree: Tree, together: Floats, masses: Floats, threshold: float) -> Ints:

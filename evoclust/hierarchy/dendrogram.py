@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoclust._support.arrays import NOISE, Bools, Floats, Ints
-from evoclust.hierarchy.cuts import Cut, consensus
+from evoclust.hierarchy.cuts import Cut, is_scrap
 from evoclust.hierarchy.linkage import average_linkage, merges_along
-from evoclust.hierarchy.merge_statistics import pairs_across
 from evoclust.hierarchy.model import Model
-from evoclust.hierarchy.tree import Tree, follow
+from evoclust.hierarchy.tree import Across, Tree, follow
 from evoclust.relation import Relation
 
 _SURELY_APART = 0.01  # below this probability, only distance says which clusters are nearest
@@ -28,6 +27,7 @@ class Dendrogram:
         is_noise: The points that it calls noise. They link to the nearest member of a cluster.
         apart: The probability that the two sides of each link do not belong together.
         priorities: How much each link deserves to be cut.
+        leaves_scrap: The links inside a cluster that would only cut a scrap off it.
     """
 
     parents: Ints
@@ -35,6 +35,7 @@ class Dendrogram:
     is_noise: Bools
     apart: Floats
     priorities: Floats
+    leaves_scrap: Bools
 
     def labels(self, is_cut: Bools) -> Ints:
         """Return, for each point, the one whose cut link sets its cluster apart, or the root."""
@@ -76,8 +77,10 @@ def dendrogram(model: Model, cut: Cut) -> Dendrogram:
         tails, heads = np.hstack([[inner, inner + 1], _between_clusters(model, members, clusters)])
         tree = Tree.of(merges_along(tails, heads, len(members)))
         joined = members[tree.order[tree.starts[tree.children[:, 1]]]]
-        apart[joined] = 1 - consensus(pairs, tree, members)
-        lengths[joined], parents[joined] = _across(model, tree, members)
+        across = Across.of(tree, pairs.trees, members)
+        distances = sample.distances(across.first, across.second)
+        apart[joined], lengths[joined] = 1 - pairs.across(across), across.means(distances)
+        parents[joined] = _nearest_across(model, tree, members, across, distances)
         sizes[joined] = 1 / (1 / tree.sums(pairs.masses[members])[tree.children]).sum(axis=1)
 
     lone = np.setdiff1d(np.arange(n), members)
@@ -92,29 +95,32 @@ def dendrogram(model: Model, cut: Cut) -> Dendrogram:
     is_last = is_noise & (pairs.membership < 0.5)  # true noise, and not a point on its own
     priorities[parents == np.arange(n)] = 0
     priorities[is_last] *= 1e-12
-    return Dendrogram(parents, is_cut, is_noise, apart, priorities)
+    whole = np.bincount(cut.labels + 1, pairs.masses)[cut.labels + 1].astype(float)
+    leaves_scrap = ~is_cut & ~is_noise & is_scrap(sizes, whole, 1 - apart)
+    return Dendrogram(parents, is_cut, is_noise, apart, priorities, leaves_scrap)
 
 
-def _across(model: Model, tree: Tree, members: Ints) -> tuple[Floats, Ints]:
-    """Return each merge's mean distance, and the point of its larger side that is nearest."""
-    first, second, offsets = pairs_across(tree)
-    distances = model.sample.distances(members[first], members[second])
-    means = np.add.reduceat(distances, offsets) / np.diff(offsets, append=len(first))
-
+def _nearest_across(
+    model: Model, tree: Tree, members: Ints, across: Across, distances: Floats
+) -> Ints:
+    """Return the point of each merge's larger side that is nearest, among pairs and neighbours."""
     place = np.full(len(model.sample), -1, np.int32)
     place[members] = np.arange(len(members))
     lists = model.sample.lists
     listed, lengths = lists.indices[members, :4], lists.distances[members, :4]
     tails, ranks = np.nonzero((place[listed] >= 0) & (listed != members[:, None]))
-    first, second = np.append(first, tails), np.append(second, place[listed[tails, ranks]])
+    first, second = (
+        np.concatenate([place[across.first], tails]),
+        place[np.append(across.second, listed[tails, ranks])],
+    )
     merges, distances = tree.joining(first, second), np.append(distances, lengths[tails, ranks])
-    least, nearest = np.full(len(means), np.inf), np.empty(len(means), np.int32)
+    least, nearest = np.full(len(members) - 1, np.inf), np.empty(len(members) - 1, np.int32)
     np.minimum.at(least, merges, distances)
     is_least = distances == least[merges]
     nearest[merges[is_least]] = np.where(tree.starts[first] < tree.starts[second], first, second)[
         is_least
     ]
-    return means, members[nearest]
+    return members[nearest]
 
 
 def _between_clusters(model: Model, members: Ints, clusters: Ints) -> Ints:

@@ -1,46 +1,91 @@
-"""All that the networks read of a sample."""
+"""All that the networks read of a sample, and their opinions of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from evoclust._support.arrays import Floats
 from evoclust._support.kernels import map_threads
+from evoclust.hierarchy.context import Context
 from evoclust.hierarchy.linkage import tree_builders
 from evoclust.hierarchy.merge_features import merge_features
-from evoclust.hierarchy.merge_statistics import Links
+from evoclust.hierarchy.merge_statistics import Links, measure
 from evoclust.hierarchy.neighbour_graph import NeighbourGraph, neighbour_graph
+from evoclust.hierarchy.network import Stage
+from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.point_features import data_features, point_features
 from evoclust.hierarchy.sample import Sample
-from evoclust.hierarchy.tree import Tree
+from evoclust.hierarchy.tree import Across, Tree
+
+_STEPS_PER_POINT = 1000
 
 
 @dataclass(frozen=True)
 class Description:
-    """A sample's graph and trees, from which features are made on request, as they are large."""
+    """A sample's graph and trees, with tables of features.
+
+    Attributes:
+        graph: The neighbour graph.
+        trees: The trees over it.
+        across: For each tree, a sample of the pairs across its merges.
+        tables: A row for each merge of each tree, and last a row for each point.
+    """
 
     graph: NeighbourGraph
-    links: Links
     trees: list[Tree]
-    overall: Floats
+    across: list[Across]
+    tables: list[Floats]
 
     @classmethod
     def of(cls, sample: Sample) -> "Description":
-        """Build the graph and the trees."""
-        graph = neighbour_graph(sample)
-        trees = map_threads(lambda build: build(), tree_builders(graph), 1000 * len(sample))
-        return cls(graph, Links.of(graph), trees, data_features(graph))
+        """Build the graph and the trees, and describe them."""
+        graph, spread = (
+            neighbour_graph(sample),
+            partial(map_threads, work=_STEPS_PER_POINT * len(sample)),
+        )
+        trees = spread(lambda build: build(), tree_builders(graph))
+        across = spread(lambda tree: Across.of(tree, trees), trees)
+        links, overall = Links.of(graph), data_features(graph)
 
-    def of_merges(self, which: int) -> Floats:
-        """Return the features of the merges of one tree."""
-        return self._beside_overall(merge_features(self.graph, self.links, self.trees, which))
+        def table(which: int) -> Floats:
+            if which == len(trees):
+                return _table(point_features(graph, trees), overall)
+            measured = measure(graph, links, trees, which, across[which])
+            columns = merge_features(graph, trees[which], measured)
+            return _table(columns, np.append(np.arange(len(trees)) == which, overall))
 
-    def of_points(self) -> Floats:
-        """Return the features of the points."""
-        return self._beside_overall(point_features(self.graph, self.trees))
+        return cls(graph, trees, across, spread(table, range(len(trees) + 1)))
 
-    def _beside_overall(self, columns: list[Floats]) -> Floats:
-        table = np.empty((len(columns) + len(self.overall), len(columns[0])), np.float32)
-        for row, column in zip(table, [*columns, *self.overall], strict=True):
-            row[:] = column
-        return table.T
+    def opinion(self, stage: Stage) -> Pairs:
+        """Return the probabilities that a stage's networks give."""
+        networks, weights = (
+            [stage.merge] * len(self.trees) + [stage.point],
+            self.graph.sample.weights,
+        )
+        *together, membership = map_threads(
+            lambda which: networks[which](self.tables[which]),
+            range(len(networks)),
+            _STEPS_PER_POINT * len(weights),
+        )
+        return Pairs(self.trees, together, membership, weights)
+
+    def with_context(self, first: Pairs) -> "Description":
+        """Return the description with the features that follow from a first opinion."""
+        context = Context(self.graph, self.across, first)
+
+        def table(which: int) -> Floats:
+            columns = context.of_merges(which) if which < len(self.trees) else context.of_points()
+            return np.vstack([self.tables[which].T, _table(columns, context.overall).T]).T
+
+        tables = map_threads(table, range(len(self.tables)), _STEPS_PER_POINT * len(first.weights))
+        return Description(self.graph, self.trees, self.across, tables)
+
+
+def _table(varying: Iterable[Floats], constant: Floats) -> Floats:
+    columns = list(varying)
+    table = np.empty((len(columns) + len(constant), len(columns[0])), np.float32)
+    for row, column in zip(table, [*columns, *constant], strict=True):
+        row[:] = column
+    return table.T

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from evoclust._support.arrays import NOISE, Floats, Ints
+from evoclust._support.arrays import NOISE, Bools, Floats, Ints
 from evoclust.relation import Relation
 
 
@@ -71,17 +71,21 @@ class Knowledge:
         classes[group_of[firsts]] = np.arange(len(firsts))
         return cls(weights, entities, group_of[entities], classes, group_of[cannot])
 
-    def broken_by(self, labels: Ints) -> int:
-        """Count the entities and pairs that `labels` treats against what is known.
+    @property
+    def needs_cluster(self) -> Bools:
+        """The groups that may not be noise, as an entity may that is only known to be apart."""
+        needs: Bools = (np.bincount(self.groups) > 1) | (self.classes != NOISE)
+        return needs
 
-        An entity that is only known to be apart from others may be noise.
-        """
+    def broken_by(self, labels: Ints) -> int:
+        """Count the entities and pairs that `labels` treats against what is known."""
         if not len(self.entities):
             return 0
         found, of_group = labels[self.entities], np.full(len(self.classes), NOISE)
         np.maximum.at(of_group, self.groups, found)
-        needs_cluster = (np.bincount(self.groups) > 1) | (self.classes != NOISE)
-        strays = (found != of_group[self.groups]) | ((found == NOISE) & needs_cluster[self.groups])
+        strays = (found != of_group[self.groups]) | (
+            (found == NOISE) & self.needs_cluster[self.groups]
+        )
         first, second = of_group[self.apart.T]
         classed = of_group[self.classes != NOISE]
         joined = np.sum((first == second) & (first != NOISE)) + len(classed) - len(set(classed))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
-from evoclust.hierarchy.merge_statistics import Links, MergeStatistics, measure
+from evoclust.hierarchy.merge_statistics import MergeStatistics
 from evoclust.hierarchy.neighbour_graph import (
     ADAPTIVE,
     COARSE,
@@ -20,32 +20,22 @@ from evoclust.hierarchy.neighbour_graph import (
     SMOOTH,
     NeighbourGraph,
 )
-from evoclust.hierarchy.tree import Tree, follow
+from evoclust.hierarchy.tree import Tree
 
 _TINY = 1e-200
 _NO_LINK = 3.0  # how far above a side's spacing a saddle is put when no link crosses
 
 
-def merge_features(
-    graph: NeighbourGraph, links: Links, trees: list[Tree], which: int
-) -> list[Floats]:
-    """Return each feature of the merges of `trees[which]`."""
-    merges = _Merges(graph, links, trees[which], measure(graph, links, trees[which], trees))
-    return [
-        *merges.of_both(),
-        *merges.of_side(0),
-        *merges.of_side(1),
-        *merges.of_surroundings(),
-        *(np.full(len(graph.sample) - 1, tree == which) for tree in range(len(trees))),
-    ]
+def merge_features(graph: NeighbourGraph, tree: Tree, measured: MergeStatistics) -> list[Floats]:
+    """Return each feature of the merges of a tree."""
+    merges = _Merges(graph, tree, measured)
+    return [*merges.of_both(), *merges.of_side(0), *merges.of_side(1), *merges.of_surroundings()]
 
 
 class _Merges:
     """Sums over the nodes of a tree, from which the features of its merges follow."""
 
-    def __init__(
-        self, graph: NeighbourGraph, links: Links, tree: Tree, measured: MergeStatistics
-    ) -> None:
+    def __init__(self, graph: NeighbourGraph, tree: Tree, measured: MergeStatistics) -> None:
         self.graph, self.tree, self.measured = graph, tree, measured
         self.n = n = len(tree.order)
         self.sides, self.sizes = tree.children.T.copy(), tree.sizes.astype(float)
@@ -64,7 +54,7 @@ class _Merges:
             self.peaks[scale] = spacings[densest, scale]
 
         self.cuts = measured.cuts.T.copy()
-        self.volumes = tree.sums(links.volumes).T.copy()
+        self.volumes = tree.sums(measured.volumes).T.copy()
         self.outgoing = (self.volumes - tree.sums(of_merges=measured.cuts).T).clip(0)
         self.across = graph.log_length(measured.distances[:, 0])
         wider = np.maximum(self.means[FINE][a], self.means[FINE][b])
@@ -175,11 +165,10 @@ class _Merges:
 
     def of_surroundings(self) -> Iterator[Floats]:
         """Yield how the merge compares with the next large one above it, and with all."""
-        n, sizes, parents = self.n, self.sizes, self.tree.parents()
+        n, sizes = self.n, self.sizes
         for kind in NEAR, ADAPTIVE:
             yield np.log(self.outgoing[kind][n:] / (self.volumes[kind][n:] + _TINY) + 1e-4)
-        has_peer = sizes[parents] >= 1.25 * sizes
-        above = parents[follow(np.where(has_peer, np.arange(2 * n - 1), parents))][n:] - n
+        above = self.tree.next_large() - n
         yield np.log(sizes[n + above] / sizes[n:])
         yield from self._compared_with(above)
         yield (self.saddles[FINE][above] - self.saddles[FINE]).clip(-3, 3)

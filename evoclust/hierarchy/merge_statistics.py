@@ -8,10 +8,9 @@ import numpy as np
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.kernels import kernel, summing_kernel
 from evoclust.hierarchy.neighbour_graph import ADAPTIVE, COARSE, FINE, NeighbourGraph
-from evoclust.hierarchy.tree import Tree
+from evoclust.hierarchy.tree import Across, Tree
 
-_MOST_PAIRS, _MOST_PROJECTED = 96, 400
-_GOLDEN = (5**0.5 - 1) / 2
+_MOST_PROJECTED = 400
 _BINS = 7
 
 
@@ -48,6 +47,7 @@ class MergeStatistics:
     """Measures of each merge, of two sides A and B.
 
     Attributes:
+        volumes: Those of `Links`, for each point.
         cuts: The `Links.amounts` summed over the links across.
         inward: How many of those links start in B.
         saddles: The least `Links.heights` across.
@@ -58,6 +58,7 @@ class MergeStatistics:
         centre_gaps: The squared length of that line.
     """
 
+    volumes: Floats
     cuts: Floats
     inward: Floats
     saddles: Floats
@@ -67,19 +68,21 @@ class MergeStatistics:
     centre_gaps: Floats
 
 
-def measure(graph: NeighbourGraph, links: Links, tree: Tree, trees: list[Tree]) -> MergeStatistics:
-    """Measure the merges of `tree`, which is one of `trees`."""
-    sample, n = graph.sample, len(tree.order)
+def measure(
+    graph: NeighbourGraph, links: Links, trees: list[Tree], which: int, across: Across
+) -> MergeStatistics:
+    """Measure the merges of one of the trees."""
+    sample, tree, n = graph.sample, trees[which], len(graph.sample)
     cuts, inward = np.zeros((n - 1, links.amounts.shape[1])), np.zeros(n - 1)
     saddles = np.full((n - 1, links.heights.shape[1]), np.inf, np.float32)
     _book(links, tree.joining(links.tails, links.heads), tree.starts, cuts, inward, saddles)
 
-    first, second, offsets = pairs_across(tree)
-    counts = np.diff(offsets, append=len(first))[:, None]
-    lengths = np.maximum(sample.distances(first, second), graph.shortest)
-    log_sizes = [np.log(each.sizes[n:]).take(each.joining(first, second)) for each in trees]
-    sums = [np.add.reduceat(each, offsets) for each in (lengths, lengths**2, *log_sizes)]
-    means = np.column_stack(sums) / counts
+    lengths = np.maximum(sample.distances(across.first, across.second), graph.shortest)
+    log_sizes = [
+        np.log(each.sizes[n:]).take(merges)
+        for each, merges in zip(trees, across.joins, strict=True)
+    ]
+    means = np.column_stack([across.means(each) for each in (lengths, lengths**2, *log_sizes)])
 
     points, weights = sample.embedding.points, sample.weights
     masses = tree.sums(weights)
@@ -89,23 +92,9 @@ def measure(graph: NeighbourGraph, links: Links, tree: Tree, trees: list[Tree]) 
     profiles = np.zeros((n - 1, 5 + _BINS))
     ordered = points[tree.order], weights[tree.order]
     _project(tree, *ordered, masses, centres, lines / gaps[:, None], profiles)
-    return MergeStatistics(cuts, inward, saddles, means[:, :2], means[:, 2:], profiles, gaps)
-
-
-def pairs_across(tree: Tree) -> tuple[Ints, Ints, Ints]:
-    """Return evenly spread pairs across each merge, and where each merge's pairs begin."""
-    sizes, starts = tree.sizes[tree.children].astype(np.int64), tree.starts[tree.children]
-    counts = np.minimum(sizes.prod(axis=1), np.minimum(2 + 2 * sizes[:, 1], _MOST_PAIRS))
-    offsets = counts.cumsum() - counts
-    ranks = np.arange(counts.sum()) - offsets.repeat(counts) + 0.5
-    shares = ranks / counts.repeat(counts), ranks * _GOLDEN % 1
-    first, second = (
-        tree.order[
-            starts[:, side].repeat(counts) + (share * sizes[:, side].repeat(counts)).astype(int)
-        ]
-        for side, share in enumerate(shares)
+    return MergeStatistics(
+        links.volumes, cuts, inward, saddles, means[:, :2], means[:, 2:], profiles, gaps
     )
-    return first, second, offsets
 
 
 @kernel

@@ -1,27 +1,29 @@
 """Apply the networks to a relation, through as large a sample as its structure needs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from evoclust._support.arrays import NOISE, Floats, Ints
-from evoclust._support.kernels import map_threads
+from evoclust._support.arrays import NOISE, Ints
 from evoclust._support.memory import require_memory
-from evoclust.hierarchy import sample
-from evoclust.hierarchy.cuts import Cut, best_partition
+from evoclust.hierarchy import graphs, sample
+from evoclust.hierarchy.cuts import Cut, best_partition, weigh_trees
 from evoclust.hierarchy.description import Description
 from evoclust.hierarchy.knowledge import Knowledge
-from evoclust.hierarchy.network import networks
+from evoclust.hierarchy.network import stages
 from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.point_features import LARGEST_SEEN
 from evoclust.hierarchy.sample import Sample
 from evoclust.hierarchy.tree import Tree
-from evoclust.relation import Relation
+from evoclust.relation import Neighbours, Relation
 
 # A sample is too small if more than this share of it lies in clusters of fewer points than this.
 _MOST_UNRESOLVED, RESOLVED = 0.1, 10
 _GROWTH = 4
-_BYTES_PER_POINT = 12_000
+_BYTES_PER_POINT = 18_000
+VOTERS = 6
+"""How many neighbours decide where an entity goes."""
 
 
 @dataclass(frozen=True)
@@ -42,26 +44,45 @@ class Model:
     pairs: Pairs
     best: Cut
 
+    @cached_property
+    def unsampled(self) -> tuple[Ints, Neighbours]:
+        """The entities that are no point, and the nearest points of each."""
+        relation, points = self.relation, self.sample.entities
+        if not len(rest := np.flatnonzero(self.point_of < 0)):
+            return rest, Neighbours(np.empty((0, 1), np.int32), np.empty((0, 1)))
+        if relation.edges is None:
+            return rest, relation.neighbours_among(rest, points, VOTERS)
+        cells, away = graphs.contract(relation.cached(graphs.lengths_of), points)[1]
+        return rest, Neighbours(cells[rest], away[rest])
 
-def learn(given: Relation, knowledge: Knowledge | None, most: int) -> Model:
-    """Return the model of a relation, from all its distinct entities or at least `most`."""
+
+def learn(
+    given: Relation, knowledge: Knowledge | None, most: int, wanted: tuple[int, ...] = ()
+) -> Model:
+    """Return the model of a relation.
+
+    Args:
+        given: The relation.
+        knowledge: Its weights count, and the entities that it names are sampled.
+        most: How many distinct entities to sample; more are if the clusters turn out tiny.
+        wanted: Further entities to sample.
+    """
     relation = given.cached(sample.measured, LARGEST_SEEN)
     entities, inverse = _distinct(relation, knowledge)
     weights = np.bincount(inverse, knowledge.weights if knowledge else None).astype(float)
-    sure = inverse[knowledge.entities if knowledge else []]
+    sure = inverse[[*wanted, *(knowledge.entities if knowledge else ())]]
+    is_exact = most >= len(entities)
     while True:
         chosen, counted = sample.choose(relation, entities, weights, most, sure)
-        way_out = "Cluster a part of the data at a time."
-        require_memory(
-            _BYTES_PER_POINT * len(chosen), f"a model of {len(chosen):,} entities", way_out
-        )
-        points = sample.read(relation, entities[chosen], counted, relation is not given)
+        what, way_out = f"a model of {len(chosen):,} entities", "Cluster a part at a time."
+        require_memory(_BYTES_PER_POINT * len(chosen), what, way_out)
+        points = sample.read(relation, entities[chosen], counted, relation is not given, is_exact)
         point_of = np.full(len(entities), -1, np.int32)
         point_of[inverse[points.entities]] = np.arange(len(points))
         pairs, best = _judge(points)
         if len(chosen) >= np.count_nonzero(weights) or _is_resolved(best.labels, pairs):
             return Model(relation, points, point_of[inverse], pairs, best)
-        most *= _GROWTH
+        most *= _GROWTH if most * _GROWTH**2 < 2 * len(entities) else _GROWTH**2
 
 
 def _distinct(relation: Relation, knowledge: Knowledge | None) -> tuple[Ints, Ints]:
@@ -81,15 +102,9 @@ def _judge(points: Sample) -> tuple[Pairs, Cut]:
     if n == 1 or (weights.sum() == 2 and points.lists.distances.max() < sample.FAR):
         tree = Tree.of(np.array([[0, 1]])[: n - 1])  # one distance is neither near nor far
         return Pairs([tree], [np.ones(n - 1)], np.ones(n), weights), Cut(np.zeros(n, int), tree)
-    (merge, point), described = networks(), Description.of(points)
-    trees = described.trees
-
-    def predict(which: int) -> Floats:
-        return merge(described.of_merges(which)) if which >= 0 else point(described.of_points())
-
-    membership, *together = map_threads(predict, range(-1, len(trees)), 1000 * n)
-    pairs = Pairs(trees, together, membership, weights)
-    return pairs, best_partition(pairs, points.lists.indices)
+    (first, second), described = stages(), Description.of(points)
+    pairs = weigh_trees(described.with_context(described.opinion(first)).opinion(second))
+    return pairs, best_partition(pairs, described.across, points.lists.indices)
 
 
 def _is_resolved(labels: Ints, pairs: Pairs) -> bool:

@@ -1,9 +1,9 @@
-"""The two small networks, and the file that holds their weights."""
+"""The small networks, and the file that holds their weights."""
 
 import os
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import xxhash
@@ -12,12 +12,13 @@ from evoclust._support.arrays import Floats
 from evoclust._support.files import atomic_write
 
 SHIPPED = Path(__file__).with_name("weights.npz")
+_NAMES = "first_merge", "first_point", "second_merge", "second_point"
 LARGEST_INPUT = 5
 """Inputs are clipped to this many deviations, so that no feature can decide alone."""
 
 
 class Network(NamedTuple):
-    """A perceptron with rectified hidden layers and a logistic output.
+    """A perceptron with rectified hidden layers and logistic outputs, whose mean counts.
 
     Attributes:
         standard: The mean and the deviation of each input.
@@ -42,31 +43,32 @@ class Network(NamedTuple):
             values += layer[-1]
             if layer is not self.layers[-1]:
                 np.maximum(values, 0, out=values)
-        probabilities: Floats = 1 / (1 + np.exp(-values[:, 0].clip(-30, 30), dtype=float))
+        probabilities: Floats = np.mean(
+            1 / (1 + np.exp(-values.T.clip(-30, 30), dtype=float)), axis=0
+        )
         return probabilities
 
 
-class Networks(NamedTuple):
+class Stage(NamedTuple):
     """One network for the pairs across a merge, and one for whether a point is not noise."""
 
     merge: Network
     point: Network
 
-    def save(self, path: Path) -> None:
-        """Write the weights, in half precision."""
-        arrays = {}
-        for name, (standard, layers) in self._asdict().items():
-            arrays[f"{name}_standard"] = standard
-            arrays |= {
-                f"{name}_layer{at}": each.astype(np.float16) for at, each in enumerate(layers)
-            }
-        with atomic_write(path) as file:
-            np.savez_compressed(file, **arrays)
 
-
-def networks() -> Networks:
-    """Return the shipped networks, or those in the file that EVOCLUST_WEIGHTS names."""
+def stages() -> tuple[Stage, Stage]:
+    """Return the two shipped stages, or those in the file that EVOCLUST_WEIGHTS names."""
     return _load(_path())
+
+
+def save(path: Path, first: Stage, second: Stage) -> None:
+    """Write the weights, in half precision."""
+    arrays: dict[str, Any] = {}
+    for name, (standard, layers) in zip(_NAMES, (*first, *second), strict=True):
+        arrays[f"{name}_standard"] = standard
+        arrays |= {f"{name}_layer{at}": each.astype(np.float16) for at, each in enumerate(layers)}
+    with atomic_write(path) as file:
+        np.savez_compressed(file, **arrays)
 
 
 def revision() -> str:
@@ -79,7 +81,7 @@ def _path() -> Path:
 
 
 @cache
-def _load(path: Path) -> Networks:
+def _load(path: Path) -> tuple[Stage, Stage]:
     with np.load(path) as file:
         arrays = {key: file[key].astype(np.float32) for key in sorted(file)}
 
@@ -87,4 +89,4 @@ def _load(path: Path) -> Networks:
         layers = [array for key, array in arrays.items() if key.startswith(f"{name}_layer")]
         return Network(arrays[f"{name}_standard"], layers)
 
-    return Networks(*map(network, Networks._fields))
+    return Stage(*map(network, _NAMES[:2])), Stage(*map(network, _NAMES[2:]))

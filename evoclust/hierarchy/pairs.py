@@ -8,7 +8,7 @@ import numpy as np
 from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust._support.kernels import kernel
 from evoclust.hierarchy.linkage import merges_along
-from evoclust.hierarchy.tree import Tree, last_merge
+from evoclust.hierarchy.tree import Across, Tree, last_merge
 
 _SURE = 1e-3
 
@@ -19,7 +19,8 @@ class Pairs:
 
     Attributes:
         trees: Several trees over the points.
-        together: For each tree and merge, the share of the pairs across it that belong together.
+        together: For each tree and merge, the share of the pairs across it that belong together,
+            times the tree's say; the says have a mean of 1.
         membership: The probability that each point is not noise.
         weights: How many entities each point stands for.
     """
@@ -55,6 +56,14 @@ class Pairs:
         for tree, shares in zip(self.trees, self.together, strict=True):
             total += shares.take(tree.joining(first, second))
         return total / len(self.trees)
+
+    def across(self, pairs: Across) -> Floats:
+        """Return the mean probability across each merge of any tree, among what is not noise."""
+        masses = self.masses[pairs.first] * self.masses[pairs.second] + 1e-30
+        opinions = [
+            each.take(merges) for each, merges in zip(self.together, pairs.joins, strict=True)
+        ]
+        return pairs.means(masses * np.mean(opinions, axis=0)) / pairs.means(masses)
 
     def affinities(self, choices: Ints) -> Floats:
         """Return how many members of some clusters each point belongs with, unless it is noise.

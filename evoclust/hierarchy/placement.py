@@ -5,14 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evoclust._support.arrays import NOISE, Floats, Ints
-from evoclust.hierarchy import graphs
 from evoclust.hierarchy.dendrogram import Dendrogram
 from evoclust.hierarchy.model import Model
 from evoclust.hierarchy.sample import FAR
 from evoclust.relation import Neighbours
 
-VOTERS = 6
-"""How many neighbours decide where an entity goes."""
 _SPACING_RANK, _LEAST_RATIO = 4, 1.25
 
 
@@ -54,14 +51,8 @@ def place_entities(model: Model, tree: Dendrogram) -> tuple[Ints, Anchors]:
     """Return the point that each entity follows, and the entities as anchors."""
     points, point_of = _points_as_anchors(model, tree), model.point_of.copy()
     scores = points.scores.take(point_of)
-    if len(rest := np.flatnonzero(point_of < 0)):
-        relation, entities = model.relation, model.sample.entities
-        if relation.edges is None:
-            lists = relation.neighbours_among(rest, entities, VOTERS)
-        else:
-            cells, away = graphs.contract(relation.cached(graphs.lengths_of), entities)[1]
-            lists = Neighbours(cells[rest], away[rest])
-        point_of[rest], scores[rest] = points.place(lists)
+    rest, lists = model.unsampled
+    point_of[rest], scores[rest] = points.place(lists)
     labels = np.where(scores > points.ratio, NOISE, points.labels.take(point_of))
     return point_of, replace(
         points, labels=labels, scores=scores, spacings=points.spacings.take(point_of)

@@ -12,13 +12,14 @@ from evoclust._support.arrays import Floats, Ints
 from evoclust.hierarchy import graphs
 from evoclust.hierarchy.embedding import Embedding, scale_classically
 from evoclust.relation import Neighbours, Relation
-from evoclust.relation.search.neighbours import smallest
+from evoclust.relation.search.neighbours import no_neighbours, smallest
 
 NEIGHBOURS = 32
 FAR = 3.0
 """What stands for infinity, in units of about the longest finite distance."""
 _LANDMARKS, _GRAPH_LANDMARKS, _DIMENSIONS = 96, 24, 24
 _SQUARED_METRICS = ("cosine", "correlation", "sqeuclidean")
+_MOST_EXACT, _WIDEST_EXACT, _CELLS_PER_POINT = 25_000, 12, 6
 _MOST_UNTIED = 10_000  # breaking ties takes time n²
 
 Distances = Callable[[Ints, Ints], Floats]
@@ -71,7 +72,7 @@ def choose(
     """
     candidates = np.flatnonzero(weights > 0)
     if len(candidates) <= most:
-        chosen, unit = candidates, min(1, weights[candidates].min())
+        chosen, unit = candidates, min(1.0, float(np.quantile(weights[candidates], 0.1)))
     else:
         candidates = candidates[relation.cached(_canonical_key)[entities[candidates]].argsort()]
         priorities = weights[candidates] / (1 - np.random.default_rng(0).random(len(candidates)))
@@ -99,8 +100,10 @@ def _canonical_key(relation: Relation) -> Floats:
     return np.asarray(key, float)
 
 
-def read(relation: Relation, entities: Ints, weights: Floats, is_network: bool) -> Sample:
-    """Measure the chosen entities."""
+def read(
+    relation: Relation, entities: Ints, weights: Floats, is_network: bool, is_exact: bool = True
+) -> Sample:
+    """Measure the chosen entities, whose neighbours may be approximate unless `is_exact`."""
     n, is_graph = len(entities), relation.edges is not None
     if is_graph:
         graph, _ = graphs.contract(relation.cached(graphs.lengths_of), entities)
@@ -108,7 +111,9 @@ def read(relation: Relation, entities: Ints, weights: Floats, is_network: bool) 
     else:
         is_whole = np.array_equal(entities, np.arange(len(relation)))
         part = relation if is_whole else relation.subset(entities)
-        indices, lengths = part.neighbours(NEIGHBOURS)
+        is_wide = part.features is not None and np.prod(part.features.shape[1:]) > _WIDEST_EXACT
+        by_cells = is_wide and n > _MOST_EXACT and not is_exact
+        indices, lengths = _within_cells(part) if by_cells else part.neighbours(NEIGHBOURS)
 
     if n == 1:
         indices, lengths = np.zeros((1, 1), np.int32), np.zeros((1, 1))
@@ -152,6 +157,25 @@ def read(relation: Relation, entities: Ints, weights: Floats, is_network: bool) 
         is_graph,
         is_network,
     )
+
+
+def _within_cells(part: Relation) -> Neighbours:
+    """Return approximate lists: a point searches only those that have its cell among their nearest.
+
+    This is an inverted file (Sivic and Zisserman, 2003) with multiple assignment, in time n^1.5.
+    """
+    n = len(part)
+    centres = np.random.default_rng(0).permutation(n)[: int(n**0.5)]
+    cells = part.neighbours_among(slice(None), centres, _CELLS_PER_POINT).indices
+    order = cells.argsort(axis=None, kind="stable")
+    found = no_neighbours(n, NEIGHBOURS)
+    for listed in np.split(order, np.flatnonzero(np.diff(cells.ravel()[order])) + 1):
+        others, ranks = np.divmod(listed, _CELLS_PER_POINT)
+        if len(rows := others[ranks == 0]):
+            others = np.union1d(others, centres[: NEIGHBOURS + 1])  # so that no list is short
+            places, distances = part.neighbours_among(rows, others, NEIGHBOURS + 1)
+            found.indices[rows], found.distances[rows] = others[places[:, 1:]], distances[:, 1:]
+    return found
 
 
 def _relative(distances: Floats, unit: float, power: float) -> Floats:

@@ -1,5 +1,7 @@
 """Bend a partition to what is known of some entities, so that their neighbours follow them."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -10,9 +12,8 @@ from evoclust.hierarchy.model import Model
 from evoclust.hierarchy.neighbour_graph import memberships
 from evoclust.hierarchy.tree import follow
 
-_LINKS, _STEPS, _CLASSES_AT_ONCE = 15, 60, 128
-_LEAST_TO_JOIN = 0.02
-OPT: dict[str, float] = {}
+_SURE = 0.85
+_LINKS, _STEPS, _GOING_ON, _CLASSES_AT_ONCE = 15, 60, 0.95, 128
 
 
 def steer(model: Model, knowledge: Knowledge) -> Cut:
@@ -21,32 +22,41 @@ def steer(model: Model, knowledge: Knowledge) -> Cut:
     Known groups that the model would put together become one class, unless they must be apart.
     The classes then share out the clusters that hold them, and those that may well be theirs.
     """
-    seeds, base = model.point_of[knowledge.entities], model.best.labels
-    classes = _classes(model, knowledge)[knowledge.groups]
-    seeds, first = np.unique(seeds, return_index=True)
-    classes = classes[first]
-    is_stray = (base[seeds] == NOISE) & (np.bincount(knowledge.groups) == 1)[
-        knowledge.groups[first]
-    ]
-    is_stray &= (knowledge.classes == NOISE)[knowledge.groups[first]]
-    if is_stray.all():  # noise that is only known to be apart from others already is
+    base, pairs = model.best.labels, model.pairs
+    seeds, first = np.unique(model.point_of[knowledge.entities], return_index=True)
+    groups = knowledge.groups[first]
+    # Noise that is only known to be apart from others already is.
+    is_kept = (base[seeds] != NOISE) | knowledge.needs_cluster[groups]
+    if not is_kept.any():
         return model.best
-    seeds, classes = seeds[~is_stray], np.unique(classes[~is_stray], return_inverse=True)[1]
-
+    seeds, classes = seeds[is_kept], _classes(model, knowledge)[groups[is_kept]]
+    classes = np.unique(classes, return_inverse=True)[1]
     won, together = _spread(model, seeds, classes)
-    clusters = np.unique(
-        np.where(base == NOISE, -1 - np.arange(len(base)), base), return_inverse=True
-    )[1]
-    is_claimed = np.bincount(clusters, together) / np.bincount(clusters) > np.where(
-        knowledge.classes.max() >= 0, OPT.get("join", _LEAST_TO_JOIN), 0.5
-    )
-    is_claimed[clusters[seeds]] = True
-    follows = is_claimed[clusters] & (base != NOISE)
-    if np.any(knowledge.classes != NOISE):
-        follows |= (base == NOISE) & (model.pairs.membership * together > OPT.get("noise", 0.1))
+
+    alone = -1 - np.arange(len(base))
+    clusters = np.unique(np.where(base == NOISE, alone, base), return_inverse=True)[1]
+    likely = (np.bincount(clusters, together) / np.bincount(clusters))[clusters]
+    doubt = _chance_of_other_classes(base, seeds, knowledge)
+    # A seed takes its cluster along if it surely belongs there, or if there is no other class.
+    mates = np.bincount(clusters, pairs.masses)[clusters] - pairs.masses
+    own = pairs.affinities(clusters[:, None])[:, 0] / (mates + 1e-9)
+    follows = np.isin(clusters, clusters[seeds[own[seeds] >= _SURE * doubt**0.5]])
+    follows |= np.where(base == NOISE, likely * pairs.membership - 0.1, likely - 0.003) > doubt / 2
     labels = np.where(follows, base.max() + 1 + won, base)
     labels[seeds] = base.max() + 1 + classes
     return Cut(labels, model.best.tree)
+
+
+def _chance_of_other_classes(base: Ints, seeds: Ints, knowledge: Knowledge) -> float:
+    """Guess how likely it is that the data holds classes of which no member is known.
+
+    Seeds that are alone in their cluster show how much of the known classes the seeds have missed
+    (Good, 1953). What lies in clusters without a seed beyond that share is of other classes.
+    """
+    known = int(np.count_nonzero(knowledge.classes != NOISE))
+    unseeded = np.mean(~np.isin(base, base[seeds]) & (base != NOISE))
+    missed = np.mean(np.bincount(base[seeds] + 1)[base[seeds] + 1] == 1)
+    return float(min(1, max(0, unseeded - missed) + 1 / max(1, known) ** 3))
 
 
 def _classes(model: Model, knowledge: Knowledge) -> Ints:
@@ -79,37 +89,36 @@ def _classes(model: Model, knowledge: Knowledge) -> Ints:
 
 
 def _spread(model: Model, seeds: Ints, classes: Ints) -> tuple[Ints, Floats]:
-    """Return the class that each point follows, and its mean P to that class's seeds."""
-    n, pairs = len(model.sample), model.pairs
-    lists = model.sample.lists
-    heads, lengths = lists.indices[:, :_LINKS], lists.distances[:, :_LINKS]
-    tails = np.arange(n).repeat(heads.shape[1])
-    is_link = tails != heads.ravel()
-    tails, heads = tails[is_link], heads.ravel()[is_link]
-    weights = (memberships(lengths).ravel()[is_link] + 1e-3) * (
-        pairs.between(tails, heads) + 1e-3
-    ) ** OPT.get("pw", 1)
-    links = sparse.csr_array((weights, (tails, heads)), (n, n))
-    links = links + links.T
-    degrees = links.sum(axis=1) + 1e-12
-    step = (sparse.diags_array(1 / degrees) @ links).astype(np.float32)
+    """Return the class that each point follows, and its mean P to that class's seeds.
+
+    P cannot tell apart the classes within one cluster. So a class also counts by how often random
+    walks from its seeds visit a point, as in label spreading (Zhou et al., 2004).
+    """
+    n, (step, degrees) = len(model.sample), _walk(model)
     best, won, together = np.full(n, -np.inf), np.zeros(n, int), np.zeros(n)
     for start in range(0, classes.max() + 1, _CLASSES_AT_ONCE):
-        some = np.arange(start, min(start + _CLASSES_AT_ONCE, classes.max() + 1))
-        sources = np.zeros((n, len(some)), np.float32)
-        inside = np.isin(classes, some)
-        sources[seeds[inside], classes[inside] - start] = 1
-        counts = sources.sum(axis=0)
-        likely = np.stack([pairs.affinity_to(column) for column in (sources / counts).T], 1)
-        sources /= counts * degrees[:, None]
-        reached = sources.copy()
+        is_now = (start <= classes) & (classes < start + _CLASSES_AT_ONCE)
+        shares = np.zeros((n, classes[is_now].max() + 1 - start), np.float32)
+        shares[seeds[is_now], classes[is_now] - start] = 1
+        shares /= shares.sum(axis=0)
+        likely = np.column_stack([model.pairs.affinity_to(column) for column in shares.T])
+        visits = sources = shares / degrees[:, None]
         for _ in range(_STEPS):
-            reached = sources + OPT.get("alpha", 0.95) * (step @ reached)
-        scores = np.log(likely + OPT.get("eps", 0.01)) + OPT.get("mix", 0.5) * np.log(
-            reached + OPT.get("floor", 1e-3) / n
-        )
-        column = scores.argmax(axis=1)
-        is_better = scores[np.arange(n), column] > best
-        best[is_better], won[is_better] = scores.max(axis=1)[is_better], some[column[is_better]]
-        together[is_better] = likely[is_better, column[is_better]]
+            visits = sources + _GOING_ON * (step @ visits)
+        scores = (likely + 0.01) * np.sqrt(visits + 1 / n)
+        rows = np.flatnonzero(scores.max(axis=1) > best)
+        columns = scores[rows].argmax(axis=1)
+        best[rows], together[rows] = scores[rows, columns], likely[rows, columns]
+        won[rows] = start + columns
     return won, together
+
+
+def _walk(model: Model) -> tuple[Any, Floats]:
+    """Return the steps of a walk that seldom crosses a valley, and each point's degree."""
+    (heads, lengths), n = model.sample.lists, len(model.sample)
+    tails, ranks = np.nonzero(heads[:, :_LINKS] != np.arange(n)[:, None])
+    near = memberships(lengths[:, :_LINKS])[tails, ranks] + 1e-3
+    weights = near * (model.pairs.between(tails, heads[tails, ranks]) + 1e-3)
+    links = sparse.csr_array((weights, (tails, heads[tails, ranks])), (n, n), np.float32)
+    degrees = (links + links.T).sum(axis=1) + 1e-12
+    return sparse.diags_array(1 / degrees) @ (links + links.T), degrees

@@ -7,6 +7,9 @@ import numpy as np
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.kernels import kernel
 
+_MOST_PAIRS = 96
+_GOLDEN = (5**0.5 - 1) / 2
+
 
 class Tree(NamedTuple):
     """Nodes 0 to n - 1 are the points, and node n + m is made by merge m, as in SciPy's linkage.
@@ -69,6 +72,53 @@ class Tree(NamedTuple):
         parents = np.full(2 * n - 1, 2 * n - 2, np.int32)
         parents[self.children] = np.arange(n, 2 * n - 1)[:, None]
         return parents
+
+    def next_large(self) -> Ints:
+        """Return, for each merge, the first node above it that adds at least a quarter."""
+        parents, n = self.parents(), len(self.order)
+        has_peer = self.sizes[parents] >= 1.25 * self.sizes
+        return parents[follow(np.where(has_peer, np.arange(2 * n - 1), parents))][n:]
+
+
+class Across(NamedTuple):
+    """Evenly spread pairs of points across each merge of a tree, more for the larger merges.
+
+    Attributes:
+        first: The point in the larger side.
+        second: The point in the smaller.
+        offsets: Where each merge's pairs begin.
+        joins: For each of some other trees, the merge that joins each pair there.
+    """
+
+    first: Ints
+    second: Ints
+    offsets: Ints
+    joins: list[Ints]
+
+    @classmethod
+    def of(cls, tree: Tree, others: list[Tree], points: Ints | None = None) -> "Across":
+        """Draw the pairs of a tree, whose leaves may be only some `points` of the others'."""
+        sizes, starts = tree.sizes[tree.children].astype(np.int64), tree.starts[tree.children]
+        counts = np.minimum(sizes.prod(axis=1), np.minimum(2 + 2 * sizes[:, 1], _MOST_PAIRS))
+        offsets, order = (
+            counts.cumsum() - counts,
+            tree.order if points is None else points[tree.order],
+        )
+        ranks = np.arange(counts.sum()) - offsets.repeat(counts) + 0.5
+        first, second = (
+            order[
+                starts[:, side].repeat(counts) + (share * sizes[:, side].repeat(counts)).astype(int)
+            ]
+            for side, share in enumerate((ranks / counts.repeat(counts), ranks * _GOLDEN % 1))
+        )
+        return cls(first, second, offsets, [other.joining(first, second) for other in others])
+
+    def means(self, values: Floats) -> Floats:
+        """Return each merge's mean of a value for each pair."""
+        means: Floats = np.add.reduceat(values, self.offsets) / np.diff(
+            self.offsets, append=len(values)
+        )
+        return means
 
 
 def follow(pointers: Ints) -> Ints:

@@ -59,7 +59,7 @@ def test_a_loaded_model_is_the_saved_one_and_needs_no_network(make, form, tmp_pa
     metric, data, new = FORMS[form]
     model = make(metric=metric, n_clusters=(2, 9), generations=3).fit(data)
     model.save(tmp_path / "model")
-    monkeypatch.delattr(learning, "networks")
+    monkeypatch.delattr(learning, "stages")
     load(tmp_path / "model").save(tmp_path / "again")
     loaded = load(tmp_path / "again")
     assert loaded.get_params() == model.get_params()

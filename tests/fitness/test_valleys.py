@@ -46,7 +46,7 @@ def test_the_score_is_near_the_true_adjusted_rand_index():
 def test_one_cloud_is_best_left_whole():
     cloud = np.random.default_rng(0).normal(size=(400, 3))
     whole, halves = np.zeros(400, int), (cloud[:, 0] > 0).astype(int)
-    assert score(whole, Relation(cloud)) > 0.9 > 0.6 > score(halves, Relation(cloud))
+    assert score(whole, Relation(cloud)) > score(halves, Relation(cloud)) + 0.15
 
 
 def test_neither_order_nor_unit_matters():

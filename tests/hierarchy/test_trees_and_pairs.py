@@ -17,7 +17,7 @@ from evoclust.hierarchy.cuts import best_cut
 from evoclust.hierarchy.description import Description
 from evoclust.hierarchy.embedding import scale_classically
 from evoclust.hierarchy.linkage import average_linkage
-from evoclust.hierarchy.merge_statistics import measure
+from evoclust.hierarchy.merge_statistics import Links, measure
 from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.tree import Tree
 
@@ -143,8 +143,9 @@ def test_wards_tree_is_scipys_where_all_are_neighbours(seed):
 
 def test_each_link_is_booked_to_the_merge_that_joins_its_ends():
     found = described(np.random.default_rng(0).normal(size=(90, 2)))
-    links, tree = found.links, found.trees[0]
-    measured, merges = measure(found.graph, links, tree, found.trees), merge_matrix(tree)
+    links, tree = Links.of(found.graph), found.trees[0]
+    measured = measure(found.graph, links, found.trees, 0, found.across[0])
+    merges = merge_matrix(tree)
     for merge in range(0, 89, 8):
         crossing = merges[links.tails, links.heads] == merge
         np.testing.assert_allclose(measured.cuts[merge], links.amounts[crossing].sum(axis=0), 1e-5)

@@ -1,0 +1,44 @@
+"""Find the groups that are too rare for a sample to have shown them."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from evoclust._support.arrays import NOISE
+from evoclust.hierarchy.model import RESOLVED, Model
+from evoclust.hierarchy.placement import Anchors
+
+_LINKS, _MOST_SEARCHED, _SAMPLED_OF_EACH = 8, 20_000, 24
+
+
+def rare_groups(model: Model, entities: Anchors) -> tuple[int, ...]:
+    """Return some members of each isolated group among the entities that were left as noise.
+
+    Such a group holds all its members' nearest neighbours, and a gap parts it from the rest.
+    """
+    relation, first = model.relation, model.relation.distinct()[0]
+    noise = first[entities.labels[first] == NOISE]
+    noise = noise[np.sort(np.argsort(-entities.scores[noise], kind="stable")[:_MOST_SEARCHED])]
+    if len(noise) <= _LINKS or relation.edges is not None:
+        return ()
+    heads, lengths = relation.subset(noise).neighbours(_LINKS)
+    links = np.ones(heads.size), heads.ravel(), np.arange(0, heads.size + 1, _LINKS)
+    _, group_of = csgraph.connected_components(
+        sparse.csr_array(links, [len(noise)] * 2), connection="strong"
+    )
+    leaving = np.bincount(group_of, (group_of[heads] != group_of[:, None]).any(axis=1))
+    sampled = np.bincount(group_of, model.point_of[noise] >= 0)
+    others, found = np.union1d(noise, model.sample.entities), list[int]()
+    for group in np.flatnonzero((leaving == 0) & (sampled < RESOLVED)):
+        members = np.flatnonzero(group_of == group)
+        some, outside = (
+            noise[members[:_SAMPLED_OF_EACH]],
+            np.setdiff1d(others, noise[members], True),
+        )
+        gap = relation.block(some[:4], outside).min(initial=np.inf) ** entities.power
+        if (
+            len(members) > _LINKS
+            and gap > entities.ratio * np.median(lengths[members, -1]) ** entities.power
+        ):
+            found += some.tolist()
+    return tuple(found)
