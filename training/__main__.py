@@ -7,7 +7,7 @@ from pathlib import Path
 # One thread each, set before NumPy loads: the processes share out the work.
 os.environ["OMP_NUM_THREADS"] = "1"
 
-from evoclust.hierarchy.network import SHIPPED
+from evoclust.hierarchy.network import SHIPPED, save
 from training.labelled import labelled
 from training.trainer import Budget, train
 
@@ -23,10 +23,10 @@ def main() -> None:
     tasks = list(labelled(arguments.data)) if arguments.data else []
     if (arguments.data or arguments.folds) and not tasks:
         parser.error(f"found no labelled sets in {arguments.data or 'a folder that was not named'}")
-    for fold, networks in train(tasks, Budget.of(arguments.effort), bool(arguments.folds)):
+    for fold, first, second in train(tasks, Budget.of(arguments.effort), bool(arguments.folds)):
         path = arguments.output if fold is None else arguments.folds / f"fold{fold}.npz"
         path.parent.mkdir(parents=True, exist_ok=True)
-        networks.save(path)
+        save(path, first, second)
         print(f"wrote {path}")
 
 

@@ -193,8 +193,8 @@ def networks(rng: Rng, n: int) -> Task:
 
 def with_gross_errors(rng: Rng, task: Task) -> Task:
     """Add a few rows of a table in which one value is far too large."""
-    rows = task.data[rng.integers(len(task), size=count(rng, 2, 3 + len(task) // 30))]
-    columns = rng.integers(rows.shape[1], size=pick(rng, 1, len(rows)))
+    rows = task.data[rng.integers(len(task), size=rng.integers(2, 5 + min(len(task), 1500) // 25))]
+    columns = rng.integers(rows.shape[1], size=pick(rng, 1, 1, len(rows)))
     errors = np.ptp(task.data, axis=0).max() * between(rng, 2, 10) * rng.uniform(1, 12, len(rows))
     rows[np.arange(len(rows)), columns] += errors
     return with_noise(task, rows)

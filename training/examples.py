@@ -8,11 +8,13 @@ from evoclust import Relation
 from evoclust._support.arrays import Floats
 from evoclust.hierarchy import sample
 from evoclust.hierarchy.description import Description
+from evoclust.hierarchy.network import Stage
 from evoclust.hierarchy.point_features import LARGEST_SEEN
 from training.draws import Rng
 from training.tasks import Task
 
 _MERGES_PER_TREE, _POINTS = 45, 160
+_LARGEST_CLUMP = 16
 
 
 class Rows(NamedTuple):
@@ -23,17 +25,19 @@ class Rows(NamedTuple):
     weights: Floats
 
 
-def examples(rng: Rng, task: Task) -> tuple[Rows, Rows] | None:
+def examples(rng: Rng, task: Task, first: Stage | None = None) -> tuple[Rows, Rows] | None:
     """Return a sample of a task's merges and of its points, unless all its entities are equal."""
     given = Relation(task.data, task.metric)
     relation = sample.measured(given, LARGEST_SEEN)
     entities, inverse = relation.distinct()
-    repeats = np.bincount(inverse).astype(float)
+    repeats = np.bincount(inverse, task.weights).astype(float)
     chosen, weights = sample.choose(relation, entities, repeats, LARGEST_SEEN, inverse[:0])
     if len(chosen) < 2:
         return None
     points = sample.read(relation, entities[chosen], weights, relation is not given)
     described = Description.of(points)
+    if first:
+        described = described.with_context(opinion := described.opinion(first))
 
     # The share of each point's repeats that are in each class, with noise first.
     classes = np.unique(np.append(-1, task.labels), return_inverse=True)[1][1:]
@@ -44,7 +48,9 @@ def examples(rng: Rng, task: Task) -> tuple[Rows, Rows] | None:
 
     merges = [_merges(rng, described, tree, members) for tree in range(len(described.trees))]
     features, targets, costs = map(np.concatenate, zip(*merges, strict=True))
-    point_rows = _points(rng, described, 1 - shares[:, 0])
+    is_member = 1 - shares[:, 0]
+    doubts = opinion.membership * (1 - opinion.membership) if first else 0 * is_member
+    point_rows = _points(rng, described, is_member, doubts)
     return Rows(features, targets, costs / (costs.sum() + 1e-9) ** 0.7), point_rows
 
 
@@ -54,19 +60,23 @@ def _merges(rng: Rng, described: Description, which: int, members: Floats) -> Ro
     counts = tree.sums(members)
     a, b = counts.sum(axis=1)[tree.children.T]
     costs = a * b / (sizes @ sizes / 2 + a * b) + 0.3 * np.minimum(a, b) / sizes.sum()
+    # A few points of noise that lie close by chance must be learned as belonging apart.
+    is_clump = (a + b == 0) & (tree.sizes[len(tree.order) :] <= _LARGEST_CLUMP)
+    costs += (
+        is_clump * 0.15 * tree.sizes[tree.children[:, 1]] / described.graph.sample.weights.sum()
+    )
     chances = np.minimum(1, 1.5 * _MERGES_PER_TREE * costs / (costs.sum() + 1e-9))
     kept = np.flatnonzero(rng.random(len(costs)) < chances)
-    together = counts[tree.children[kept]].prod(axis=1).sum(axis=1) / (a * b)[kept]
-    features = described.of_merges(which)[kept].astype(np.float16)
+    together = counts[tree.children[kept]].prod(axis=1).sum(axis=1) / (a * b + 1e-12)[kept]
+    features = described.tables[which][kept].astype(np.float16)
     return Rows(features, together, costs[kept] / chances[kept])
 
 
-def _points(rng: Rng, described: Description, is_member: Floats) -> Rows:
-    """Draw the sparsest points more often, since they are the ones in doubt."""
+def _points(rng: Rng, described: Description, is_member: Floats, doubts: Floats) -> Rows:
+    """Draw the sparsest points more often, and those of which the first stage is unsure."""
     ranks = (-described.graph.logs[:, 3]).argsort().argsort()
-    odds = (ranks + 1.0) ** -0.5
+    odds = (ranks + 1.0) ** -0.5 + np.sqrt(doubts) / 2
     chances = np.minimum(1, _POINTS * odds / odds.sum())
     kept = np.flatnonzero(rng.random(len(ranks)) < chances)
-    weights = odds[kept] ** -0.5
-    features = described.of_points()[kept].astype(np.float16)
-    return Rows(features, is_member[kept], weights / weights.sum())
+    features = described.tables[-1][kept].astype(np.float16)
+    return Rows(features, is_member[kept], np.full(len(kept), 1 / len(kept)))

@@ -76,16 +76,19 @@ def with_repeats(rng: Rng, task: Task) -> Task:
 def in_any_form(rng: Rng, task: Task) -> Task:
     """Return the task as it is, or about one time in four in another form."""
     draw, is_fine = rng.random(), np.bincount(task.labels + 1)[1:].mean() < 15
-    if sparse.issparse(task.data) or len(task) < 50:
+    if sparse.issparse(task.data) or len(task) < 20:
         return task
     if draw < 0.08:
         return as_bent_matrix(rng, task)
-    if draw < 0.14:
+    if draw < 0.14 and len(task) >= 50:
         return as_graph(rng, task)
     if draw < 0.16 or (is_fine and draw < 0.2):
         return as_close_pairs(rng, task)
-    if draw < 0.19 and task.labels.min() >= 0:
+    if draw < 0.19 and len(task) >= 50 and task.labels.min() >= 0:
         return as_connectivities(rng, task)
+    if 0.9 < draw < 0.92 and task.labels.min() >= 0 and not is_fine:
+        weights = between(rng, 1, 1e4) * rng.lognormal(0, rng.uniform(0, 1.5), len(task))
+        return replace(task, weights=np.ceil(weights))
     if draw > 0.94 and task.is_table and not is_fine:
         return with_repeats(rng, task)
     return task

@@ -15,9 +15,11 @@ _SHAPES: dict[Family, float] = {
     shapes.crowd: 8,
     shapes.enclosed: 3,
     shapes.necks: 4,
-    shapes.strokes: 1.5,
+    shapes.strokes: 2,
+    shapes.trails: 2.5,
+    shapes.sheets: 3.5,
     shapes.curves: 13,
-    shapes.outlines: 10,
+    shapes.outlines: 15,
     shapes.shells: 2.5,
     shapes.scene: 4,
 }
@@ -35,11 +37,16 @@ _DOMAINS: dict[Family, float] = {
 _PLAIN = dict.fromkeys(plain.PLAIN, 2.5) | {
     plain.one_cloud: 7,
     plain.few_points: 9,
-    plain.outliers: 4,
+    plain.outliers: 7,
+    plain.repeated_rows: 5,
+    plain.copies: 4,
+    plain.rare_group: 4,
+    plain.families: 6,
+    plain.unequal_densities: 4,
     plain.far_groups: 5,
     plain.tiny_groups: 7,
-    plain.rounded: 5,
-    plain.hotspots: 4,
+    plain.rounded: 6,
+    plain.hotspots: 5,
     plain.likert: 3.5,
 }
 _SIZES = (50, 1000), (100, 2500), (150, LARGEST_SEEN)
@@ -56,11 +63,16 @@ def generated(seed: int) -> Task:
         task = with_background(
             rng, task, between(rng, 0.02, 0.45), pick(rng, 0, 0, rng.random() / 2)
         )
-    elif is_table and draw > 0.95 and (family in _SHAPES or family in _DOMAINS):
+    elif (
+        is_table
+        and draw > (0.93 if family in _SHAPES else 0.85)
+        and (family in _SHAPES or family in _DOMAINS)
+    ):
         task = domains.with_gross_errors(rng, task)
     if family in _SHAPES and task.data.shape[1] < 4 and rng.random() < 0.08:
         task = replace(
             task, data=np.round(task.data / task.data.std(0).max() * between(rng, 20, 80))
         )
-    task = forms.in_any_form(rng, forms.shuffled(rng, task))
+    task = forms.shuffled(rng, task)
+    task = forms.in_any_form(rng, task) if len(task) <= 2 * LARGEST_SEEN else task
     return replace(task, name=f"{family.__name__}/{seed}")

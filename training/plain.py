@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.metrics.cluster import contingency_matrix
 
+from evoclust._support.arrays import Floats, Ints
 from training import forms
 from training.draws import (
     Family,
@@ -22,6 +24,22 @@ from training.draws import (
     with_noise,
 )
 from training.tasks import Task
+
+
+def is_right(truth: Ints, labels: Ints) -> bool:
+    """Tell whether all groups are found and whole, with no more, and noise is told from them.
+
+    A tenth of the members may be called noise, a twentieth of a group may lie in another, and a
+    quarter of the noise, such as what falls inside a group, may be missed. Singletons are noise.
+    """
+    truth = np.where(np.bincount(truth + 1)[truth + 1] > 1, truth, -1)
+    table = contingency_matrix(np.append(truth, -1), np.append(labels, -1))
+    groups = table[1:, 1:]
+    if groups.shape[0] != groups.shape[1] or len(set(groups.argmax(axis=1))) < len(groups):
+        return False
+    is_whole = (groups.max(axis=1) >= np.maximum(1, 0.95 * groups.sum(axis=1) - 1)).all()
+    keeps_members = table[1:, 0].sum() <= 0.1 * table[1:].sum()
+    return bool(is_whole and keeps_members and table[0, 0] - 1 >= 0.75 * (table[0].sum() - 1))
 
 
 def _dimensions(rng: Rng) -> int:
@@ -132,6 +150,46 @@ def outbreaks(rng: Rng, n: int) -> Task:
     return Task(matrix, [labels], "precomputed")
 
 
+def families(rng: Rng, _: int) -> Task:
+    """A small matrix of a few families, whose members have drifted unequally far from a founder."""
+    k, width = count(rng, 2, 8), 40
+    counts = rng.integers(3, count(rng, 5, 40), k).tolist() + [1] * pick(rng, 0, 0, 1, 2, 4)
+    labels, between_most = np.repeat(np.arange(len(counts)), counts), between(rng, 2.2, 15)
+    drifts = rng.uniform(rng.uniform(0, 0.9), 1, (len(labels), 1)) ** pick(rng, 0.5, 1)
+    points = directions(rng, len(labels), pick(rng, 3, 8, width, width)) * drifts
+    inside, roots = (
+        cdist(points, points) ** pick(rng, 1, 2),
+        rng.uniform(1, pick(rng, 1.05, 1.5, 2), (len(counts),) * 2),
+    )
+    apart = (roots + roots.T)[labels][
+        :, labels
+    ] / 2 * between_most * inside.max() + inside * rng.random()
+    matrix = np.where(labels[:, None] == labels, inside, apart)
+    if rng.random() < 0.7:
+        return Task(matrix, [labels], "precomputed")
+    listed = np.triu(rng.random(matrix.shape) < rng.uniform(0, 0.4), 1) | (
+        labels[:, None] == labels
+    )
+    return Task(sparse.csr_array(matrix * (listed | listed.T)), [labels], "precomputed")
+
+
+def unequal_densities(rng: Rng, n: int) -> Task:
+    """Tight clusters beside ones that are up to hundreds of times as wide."""
+    dimensions, parts = max(2, _dimensions(rng)), list[Floats]()
+    widths = np.sort(between(rng, 4, 400) ** rng.choice([0, 0, 0.5, 1, 1], count(rng, 2, 5)))
+    centres = np.zeros((len(widths), dimensions))
+    for new, size in enumerate(sizes(rng, n, len(widths), 40)):
+        least = (widths[:new] + widths[new]) * (dimensions**0.5 + between(rng, 2.6, 7))
+        step = directions(rng, 1, dimensions)[0] * widths[new]
+        while (np.linalg.norm(centres[:new] - centres[new], axis=1) < least).any():
+            centres[new] += step
+        parts.append(
+            centres[new]
+            + widths[new] * blob(rng, size, dimensions, pick(rng, "normal", "normal", "ball"))
+        )
+    return stack(parts)
+
+
 def tiny_groups(rng: Rng, n: int) -> Task:
     """Pairs, triples and the like, alone or among many singletons, as in record linkage."""
     dimensions, k = pick(rng, 2, 2, 3, 5, 8, 20, 40), min(n, 3000) // 3 + 5
@@ -153,7 +211,7 @@ def tiny_groups(rng: Rng, n: int) -> Task:
 def repeated_rows(rng: Rng, n: int) -> Task:
     """A few distinct rows, each many times."""
     k, dimensions = count(rng, 2, 20), pick(rng, 1, 2, 2, 3, 5, 10, 20)
-    labels = np.repeat(np.arange(k), sizes(rng, n, k, 12))
+    labels = np.repeat(np.arange(k), sizes(rng, n * pick(rng, 1, 1, 30), k, 12))
     rows = pick(rng, rng.normal(size=(k, dimensions + 1)), spaced(rng, min(k, 8), dimensions + 1))
     return Task(rows[labels % len(rows)], [labels % len(rows)])
 
@@ -190,6 +248,15 @@ def rounded(rng: Rng, n: int) -> Task:
     if rng.random() < 0.4:
         return replace(task, data=np.round(task.data / min(step, 1)))
     return Task(np.round(cdist(task.data, task.data) / step), task.references, "precomputed")
+
+
+def binned(rng: Rng, _: int) -> Task:
+    """Up to hundreds of thousands of rows on a coarse lattice, so that most are repeats."""
+    counts = sizes(
+        rng, count(rng, 2000, 200_000), pick(rng, 1, count(rng, 2, 8), count(rng, 2, 8)), 300
+    )
+    task = _apart(rng, counts.tolist(), pick(rng, 1, 2, 2, 2, 3), between(rng, 6, 20))
+    return replace(task, data=np.round(task.data / between(rng, 0.2, 0.9)))
 
 
 def likert(rng: Rng, n: int) -> Task:
@@ -230,5 +297,5 @@ def connectivities(rng: Rng, n: int) -> Task:
 PLAIN: list[Family] = [
     *(one_cloud, long_cloud, one_curve, heavy_tails, far_groups, few_points, rare_group, outliers),
     *(outbreaks, tiny_groups, repeated_rows, copies, hotspots, rounded, likert),
-    *(communities, connectivities),
+    *(communities, connectivities, families, unequal_densities, binned),
 ]

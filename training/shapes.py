@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from evoclust._support.arrays import Floats
 from training.draws import Rng, arrange, between, blob, count, pick, rotation, sizes, spaced, stack
@@ -60,10 +61,11 @@ def curves(rng: Rng, n: int) -> Task:
     k, is_even = 2 if kind == "moons" else pick(rng, 2, 2, 3, 3, 4, 5), rng.random() < 0.4
     width = pick(rng, between(rng, 0.001, 0.05), rng.uniform(0.03, 0.19))
     turns, has_core = rng.uniform(0.7, 3), rng.random() < 0.5
+    power = pick(rng, 0.5, 0.5, 0.7, 1, 1)
     shift, parts = rng.uniform(0.3, 0.55), []
     for place, size in enumerate(sizes(rng, n, k, n // (2 * k))):
         along = _along(rng, size, is_even)
-        outward = (0.04 + 0.96 * along) ** pick(rng, 0.5, 0.5, 0.7)
+        outward = (0.04 + 0.96 * along) ** power
         curve = {
             "rings": (place + 1 - has_core * 0.8) * np.exp(2j * np.pi * along),
             "spirals": k * turns * outward * np.exp(2j * np.pi * (turns * outward + place / k)),
@@ -90,6 +92,11 @@ def _outline(rng: Rng, n: int, is_even: bool) -> Floats:
             (np.arange(n) + rng.random(n)) / n,
             (np.arange(n) * 0.618 + across / n**0.5) % 1,
         )
+    if rng.random() < 0.25:  # denser at one end or side
+        along, across = (
+            np.expm1(rate * each) / np.expm1(rate)
+            for each, rate in zip((along, across), rng.normal(0, 1.3, 2), strict=True)
+        )
     turning = rng.normal(0, pick(rng, 0.5, 1.3), count(rng, 2, 7)).cumsum()
     corners = np.append(0, np.exp(1j * turning).cumsum()) * rng.uniform(1.5, 4)
     path = np.interp(along * len(turning), np.arange(len(corners)), corners)
@@ -97,6 +104,7 @@ def _outline(rng: Rng, n: int, is_even: bool) -> Floats:
         rng,
         3 * np.exp(1j * along * rng.uniform(2, 7)) * (1 + between(rng, 0.05, 0.5) * across),
         rng.uniform(2, 9) * along + 1j * across * between(rng, 0.2, 3),
+        rng.uniform(3, 9) * along + 1j * across * rng.uniform(1, 5),
         rng.uniform(1, 2.5) * np.sqrt(along) * np.exp(2j * np.pi * across),
         rng.normal(size=(n, 2)) @ [1, 1j * rng.uniform(0.3, 1)] * rng.uniform(0.3, 1),
         path + between(rng, 0.05, 0.5) * np.sqrt(across) * np.exp(2j * np.pi * rng.random(n)),
@@ -186,6 +194,36 @@ def strokes(rng: Rng, n: int) -> Task:
         way = np.exp(2j * np.pi * (place + rng.uniform(0, 0.4)) / len(counts) / (2 - is_star))
         parts.append(_plane((cloud + (2 if is_star else rng.normal(0, 1.2, 2) @ [1, 1j])) * way))
     return stack(parts)
+
+
+def trails(rng: Rng, n: int) -> Task:
+    """Random walks that stay clear of each other."""
+    drift = pick(rng, 0, 0, rng.uniform(0, 0.1))
+    parts = [
+        rng.normal(drift, 1, (size, 2)).cumsum(axis=0) @ rotation(rng, 2)
+        for size in sizes(rng, max(n, 300), count(rng, 2, 6), 80)
+    ]
+    gap = between(rng, 0.15, 1.2) * max(part.std(axis=0).max() for part in parts) + 4
+    return arrange(
+        rng, parts, lambda a, b: cdist(parts[a][::9], parts[b][::9]).min() > gap, gap / 2
+    )
+
+
+def sheets(rng: Rng, n: int) -> Task:
+    """One to three curved surfaces, bent or rolled, in three or more dimensions."""
+    parts, dimensions, blur = [], pick(rng, 3, 3, 3, 5, 12), between(rng, 0.002, 0.025)
+    for size in sizes(rng, max(n, 500), pick(rng, 1, 1, 2, 2, 3), 400):
+        along, across = rng.random((2, size))
+        turns = rng.uniform(0.4, 1.6)
+        roll = (0.3 + 0.7 * along) * np.exp(2j * np.pi * turns * along)
+        bend = pick(
+            rng, roll, roll, 2 * along + 0.6j * np.sin(7 * turns * along), np.exp(7j * along)
+        )
+        points = np.column_stack([bend.real, bend.imag, across * rng.uniform(0.6, 2)])
+        points = np.pad(points, ((0, 0), (0, dimensions - 3))) @ rotation(rng, dimensions)
+        parts.append(points + rng.normal(0, blur, points.shape))
+    gap = between(rng, 0.45, 1.5)
+    return arrange(rng, parts, lambda a, b: cdist(parts[a][:300], parts[b][:300]).min() > gap, 0.3)
 
 
 def shells(rng: Rng, n: int) -> Task:

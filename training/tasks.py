@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from evoclust._support.arrays import Ints
+from evoclust._support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Task:
         metric: As for `Relation`.
         name: "group/set".
         corpus: What sets that share data or an origin have in common; they stay in one fold.
+        weights: How many times each entity counts; the last thing to be set on a task.
     """
 
     data: Any
@@ -26,6 +27,7 @@ class Task:
     metric: str = "euclidean"
     name: str = ""
     corpus: str = ""
+    weights: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.labels)

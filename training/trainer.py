@@ -1,4 +1,4 @@
-"""Gather examples on all cores, and fit the networks to them."""
+"""Gather examples on all cores, and fit the two stages to them."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,76 +8,108 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoclust.hierarchy.network import Networks
-from training.descent import fit
+from evoclust._support.arrays import Floats, Ints
+from evoclust.hierarchy.network import Stage
+from training.descent import Recipe, fit
 from training.examples import Rows, examples
 from training.generated import generated
 from training.labelled import FOLDS, folds
 from training.tasks import Task
 from training.variants import variant
 
-_REAL_SHARE = 0.3
+_FIRST = Recipe((64, 32), 0.15, 0.1), Recipe((48, 24), 0.15, 0.05)
+_SECOND = Recipe((80, 32), 0.25, 0.15), Recipe((64, 32), 0.15, 0.05)
+_REAL_SHARE = 0.35
 
 
 class Budget(NamedTuple):
-    """How many tasks to generate, variants to make of each labelled set, and steps to take."""
+    """How many tasks to generate for each stage, variants to make of a set, and steps to take."""
 
-    tasks: int
+    first_tasks: int
+    second_tasks: int
     variants: int
     steps: int
 
     @classmethod
     def of(cls, effort: float) -> "Budget":
         """Return a multiple of what the shipped weights had."""
-        return cls(*(max(1, round(effort * each)) for each in (7500, 30, 14000)))
+        return cls(*(max(1, round(effort * each)) for each in (5000, 13_000, 36, 24_000)))
+
+
+class Examples(NamedTuple):
+    """The rows of merges and of points, and for each row the number of the task that it is from."""
+
+    rows: list[Rows]
+    owners: list[Ints]
 
 
 def train(
     tasks: list[Task], budget: Budget, validate: bool
-) -> Iterator[tuple[int | None, Networks]]:
-    """Yield None with the networks for all the data, then each fold with those that omit it."""
-    with ProcessPoolExecutor() as processes:
-        found = list(processes.map(_of_generated, range(budget.tasks), chunksize=20))
-        real = list(processes.map(partial(_of_variants, count=budget.variants), tasks))
-    corpora = [None] * len(found) + [task.corpus for task in tasks]
-    owners = [corpus for corpus, some in zip(corpora, found + real, strict=True) for _ in some]
-    pieces = [piece for some in found + real for piece in some]
-    fold_of, sets = folds(tasks), Counter(task.corpus for task in tasks)
-    tables = [
-        Rows(*map(np.concatenate, zip(*kind, strict=True))) for kind in zip(*pieces, strict=True)
-    ]
+) -> Iterator[tuple[int | None, Stage, Stage]]:
+    """Yield None and the stages fitted to all the data, then each fold and those that omit it.
 
-    def without(fold: int | None) -> Networks:
-        shares = np.array(
-            [0 if each is None or fold_of[each] == fold else sets[each] ** -0.5 for each in owners]
-        )
-        shares = np.where(
-            [each is None for each in owners],
-            (1 - _REAL_SHARE) / len(found),
-            shares * _REAL_SHARE / (shares.sum() or 1),
-        )
-        merges, points = (
-            rows._replace(
-                weights=rows.weights * shares.repeat([len(piece[kind].weights) for piece in pieces])
-            )
-            for kind, rows in enumerate(tables)
-        )
-        return Networks(
-            fit(merges, (128, 64), budget.steps, blur=0.15),
-            fit(points, (64, 32), budget.steps, blur=0.05),
-        )
-
-    omitted = [None, *range(FOLDS * validate)]
+    The first stage sees generated data only, so the second learns how far to trust it on real data.
+    """
+    found, _ = gather(range(budget.first_tasks), [], 0, None)
     with ThreadPoolExecutor(2) as threads:
-        yield from zip(omitted, threads.map(without, omitted), strict=True)
+        first = Stage(*threads.map(partial(fit, steps=budget.steps), found.rows, _FIRST))
+    seeds = range(budget.first_tasks, budget.first_tasks + budget.second_tasks)
+    found, corpora = gather(seeds, tasks, budget.variants, first)
+
+    def second(fold: int | None) -> tuple[int | None, Stage, Stage]:
+        shares = _shares(corpora, tasks, fold)
+        merges, points = (
+            rows._replace(weights=rows.weights * shares[owners])
+            for rows, owners in zip(*found, strict=True)
+        )
+        # One member is blind to the first opinion, so that not all share its mistakes.
+        inputs = None, None, first.merge.standard.shape[1]
+        return (
+            fold,
+            first,
+            Stage(
+                fit(merges, _SECOND[0], budget.steps, inputs), fit(points, _SECOND[1], budget.steps)
+            ),
+        )
+
+    with ThreadPoolExecutor(2) as threads:
+        yield from threads.map(second, [None, *range(FOLDS * validate)])
 
 
-def _of_generated(seed: int) -> list[tuple[Rows, Rows]]:
-    return list(filter(None, [examples(np.random.default_rng(seed), generated(seed))]))
+def gather(
+    seeds: range, tasks: list[Task], variants: int, first: Stage | None
+) -> tuple[Examples, list[str]]:
+    """Return the examples, and the corpus of each task, which is "" if it was generated."""
+    with ProcessPoolExecutor() as processes:
+        found = list(processes.map(partial(_of_generated, first=first), seeds, chunksize=50))
+        found += processes.map(partial(_of_variants, count=variants, first=first), tasks)
+    names = [""] * len(seeds) + [task.corpus for task in tasks]
+    corpora = [name for name, some in zip(names, found, strict=True) for _ in some]
+    kinds = list(zip(*(both for some in found for both in some), strict=True))
+    rows = [Rows(*map(np.concatenate, zip(*kind, strict=True))) for kind in kinds]
+    owners = [np.arange(len(kind)).repeat([len(each.weights) for each in kind]) for kind in kinds]
+    return Examples(rows, owners), corpora
 
 
-def _of_variants(task: Task, count: int) -> list[tuple[Rows, Rows]]:
-    rng = np.random.default_rng(list(task.name.encode()))
-    return list(
-        filter(None, (examples(rng, variant(rng, task) if at else task) for at in range(count)))
+def _shares(corpora: list[str], tasks: list[Task], omitted: int | None) -> Floats:
+    """Weigh the tasks; a corpus counts as the root of its number of sets."""
+    fold_of, sets = folds(tasks), Counter(task.corpus for task in tasks)
+    is_generated = np.array(corpora) == ""
+    real = np.array(
+        [sets[name] ** -0.5 if name and fold_of[name] != omitted else 0 for name in corpora]
     )
+    shares: Floats = (1 - _REAL_SHARE) * is_generated / is_generated.sum()
+    shares += _REAL_SHARE * real / (real.sum() or 1)
+    return shares
+
+
+def _of_generated(seed: int, first: Stage | None) -> list[tuple[Rows, Rows]]:
+    return list(filter(None, [examples(np.random.default_rng(seed), generated(seed), first)]))
+
+
+def _of_variants(task: Task, count: int, first: Stage | None) -> list[tuple[Rows, Rows]]:
+    rng = np.random.default_rng(list(task.name.encode()))
+    if task.metric == "euclidean" and task.data.shape[1] <= 3:  # generators cover these well
+        count = 1 + count // 3
+    some = (variant(rng, task) if place else task for place in range(count))
+    return list(filter(None, (examples(rng, each, first) for each in some)))

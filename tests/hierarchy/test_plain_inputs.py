@@ -1,0 +1,115 @@
+"""The default on inputs whose answer anyone can see, and under constraints."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.neighbors import kneighbors_graph
+
+from evoclust import MultiDensityRC, Relation
+from evoclust.hierarchy import sample
+from training.draws import count, stack, with_background
+from training.forms import shuffled
+from training.plain import PLAIN, is_right
+from training.tasks import ari
+
+DRAWS = 6
+
+
+def fit(data, **parameters):
+    return MultiDensityRC(random_state=0, **parameters).fit(data)
+
+
+def blobs(sizes, centres, seed=0):
+    rng, centres = np.random.default_rng(seed), np.array(centres, float)
+    return stack(
+        [rng.normal(at, 1, (size, len(at))) for size, at in zip(sizes, centres, strict=True)]
+    )
+
+
+def test_nearly_all_fresh_plain_inputs_are_right():
+    right = np.zeros((len(PLAIN), DRAWS), bool)
+    for place, draw in np.ndindex(right.shape):
+        rng = np.random.default_rng([1, place, draw])  # training seeds are single numbers
+        task = shuffled(rng, PLAIN[place](rng, count(rng, 100, 1000)), 20_000)
+        right[place, draw] = is_right(task.labels, fit(task.data, metric=task.metric).labels_)
+    assert right.mean() >= 0.95
+    assert right.sum(axis=1).min() >= DRAWS - 2
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ([1] * 20 + [0] * 20 + [-1] * 4, True),
+        ([0] * 40 + [-1] * 4, False),
+        ([0] * 10 + [2] * 10 + [1] * 20 + [-1] * 4, False),
+        ([0] * 15 + [-1] * 5 + [1] * 20 + [-1] * 4, False),
+        ([0] * 20 + [1] * 24, False),
+    ],
+)
+def test_what_counts_as_right(labels, expected):
+    assert is_right(np.repeat([0, 1, -1], [20, 20, 4]), np.array(labels)) == expected
+
+
+@pytest.mark.parametrize("n", [300, 3000, 60_000])
+def test_a_mixture_gives_the_same_clusters_at_any_size(n):
+    task = blobs(np.array([3, 2, 2, 1]) * n // 8, [[0, 0], [9, 0], [0, 9], [9, 9]])
+    task = with_background(np.random.default_rng(0), task, 0.1, 1)
+    model = fit(task.data)
+    assert model.n_clusters_ == 4
+    assert task.score(model.labels_) > 0.93
+
+
+def test_the_order_of_the_rows_does_not_change_the_sample():
+    points = blobs([4000, 3000], [[0, 0], [3.5, 0]]).data
+    order = np.random.default_rng(0).permutation(len(points))
+    assert ari(fit(points).labels_[order], fit(points[order] * 1000).labels_) > 0.999
+
+
+def test_a_group_too_rare_for_the_sample_is_found():
+    task = blobs([20_000, 20_000, 25], [[0, 0], [12, 0], [0, 60]])
+    model = fit(task.data, sample_size=1000)
+    assert model.n_modelled_ < 1100
+    assert is_right(task.labels, model.labels_)
+
+
+def test_the_sample_grows_until_it_shows_tiny_groups():
+    centres = np.random.default_rng(0).normal(size=(2000, 8)) * 100
+    task = blobs([2] * 2000, centres)
+    assert task.score(fit(task.data, sample_size=500).labels_) > 0.97
+
+
+def test_a_large_graph_is_contracted_to_its_sample():
+    task = blobs([3000, 2000, 1000], [[0, 0, 0], [9, 0, 0], [0, 9, 0]])
+    graph = kneighbors_graph(task.data, 12, mode="distance")
+    assert task.score(fit(graph, metric="precomputed", sample_size=800).labels_) > 0.98
+
+
+def test_approximate_lists_hold_nearly_all_the_nearest():
+    rng = np.random.default_rng(0)
+    points = blobs([100] * 30, 2 * rng.normal(size=(30, 40))).data
+    indices, distances = sample._within_cells(Relation(points))
+    exact = np.sort(cdist(points, points), axis=1)[:, 1:11]
+    assert np.isclose(distances[:, :10], exact).mean() > 0.95
+    np.testing.assert_allclose(
+        np.linalg.norm(points[indices[:, 5]] - points, axis=1), distances[:, 5]
+    )
+
+
+@pytest.mark.parametrize("sizes", [[200, 200, 200], [300, 300, 15], [50, 400, 100]])
+def test_fewer_clusters_join_the_nearest_and_lose_none(sizes):
+    task = blobs(sizes, [[0, 0], [15, 0], [1000, 0]])
+    labels = fit(task.data, n_clusters=2).labels_
+    assert ari(task.labels // 2, labels) > 0.99
+
+
+@pytest.mark.parametrize("k", [1, 2, 7, 29, 59, 60])
+def test_any_number_of_clusters_is_met(k):
+    points = blobs([20, 20, 19, 1], [[0, 0], [15, 0], [0, 15], [90, 90]]).data
+    assert fit(np.vstack([points, points[:5]]), n_clusters=k).n_clusters_ == k
+
+
+def test_more_clusters_split_the_least_certain():
+    task = blobs([300, 300, 300], [[0, 0], [2.2, 0], [40, 0]])
+    labels = fit(task.data, n_clusters=3).labels_
+    assert len(set(labels[task.labels == 2]) - {-1}) == 1
+    assert np.bincount(labels + 1)[1:].min() > 60
