@@ -27,6 +27,7 @@ from evoclust.evolution.front import update_archive
 from evoclust.evolution.run import Row, Run, State
 from evoclust.evolution.snapshot import Snapshot, read, write
 from evoclust.evolution.toolbox import Toolbox
+from evoclust.problems.smcr import SMCRProblem
 
 __all__ = ["Snapshot", "open_run", "read"]
 
@@ -111,7 +112,7 @@ class _SavedRun(Run):
         self.logbook.extend(saved.log)
         if saved.revisions[0] != self._revisions[0]:
             self._restart(len(saved.population))
-        elif saved.revisions != self._revisions:
+        elif self._is_outdated(saved):
             self._rescore(saved)
         else:
             archive = saved.archive or update_archive([], saved.population)
@@ -159,9 +160,28 @@ class _SavedRun(Run):
             return f"it was made with seed={saved.seed}, not {seed}"
         if len(saved.log) - 1 > generations:
             return f"it is at generation {len(saved.log) - 1}, past generations={generations}"
-        if saved.revisions == self._revisions and not _scores_hold(self.toolbox, saved.population):
+        if not self._is_outdated(saved) and not _scores_hold(self.toolbox, saved.population):
             return "the fitness no longer gives the scores that it holds"
         return None
+
+    def _is_outdated(self, saved: Snapshot) -> bool:
+        """Tell whether an upgrade has changed what the file's scores or genomes mean."""
+        return saved.revisions != self._revisions or bool(self._former_sizes(saved))
+
+    def _former_sizes(self, saved: Snapshot) -> list[str]:
+        """Return the paths at which format 1 holds a default cluster size that SMCR now lowers.
+
+        No objective's revision can say this, since the size is a constraint under any fitness.
+        """
+        problem = self.toolbox.problem
+        if saved.version != 1 or not isinstance(problem, SMCRProblem) or not problem.usual_size:
+            return []
+        usual = fingerprint_of(size=problem.usual_size)["size"]
+        return [
+            path
+            for path in differences(saved.traits, self._hashes)
+            if path.endswith(".min_cluster_size") and saved.traits[path] == usual
+        ]
 
     def _comparable(self, saved: Snapshot) -> Fingerprint:
         """Return the hashes that the file must share, given its format and its revisions."""
@@ -174,8 +194,8 @@ class _SavedRun(Run):
             own_name = digest_of(f"{kind.__module__}.{kind.__qualname__}")
             hashes.setdefault("problem.type", own_name)
             ignored += ["evaluate", "operators"]
-        if saved.revisions != self._revisions:
-            ignored += ["problem._"]  # what it derives from its settings
+        if self._is_outdated(saved):
+            ignored += ["problem._", *self._former_sizes(saved)]  # derived from its settings
         if saved.revisions[0] != self._revisions[0]:
             genome = "type.", "revision", "n_bits", "representation"
             ignored += [*(f"problem.{part}" for part in genome), "decode", "operators"]

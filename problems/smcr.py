@@ -116,8 +116,16 @@ class SMCRProblem(PaperSMCRProblem):
         """Tell whether a clustering meets what was asked for; the default size is a preference."""
         return not self._required.shortfall(clustering)
 
+    @property
+    def usual_size(self) -> int | None:
+        """The size preferred where no remote group is smaller; None if a size was asked for."""
+        return None if self._required.min_cluster_size else self._root_of_mean_size()
+
+    def _root_of_mean_size(self) -> int:
+        return math.isqrt(len(self.relation) // self.n_clusters)
+
     def _preferred_size(self) -> int:
-        usual = math.isqrt(len(self.relation) // self.n_clusters)
+        usual = self._root_of_mean_size()
         matrix, remote = targets_of(self.relation).matrix, self.relation.cached(strays, usual)
         rows = matrix[remote]
         # A stray's group lies much nearer to it than the bulk does.

@@ -255,6 +255,26 @@ def test_format_1_resumes_with_the_present_scores(path, name, model):
     assert (saved.version, read(path).version) == (1, 2)
 
 
+@pytest.mark.parametrize(
+    ("name", "fitness"), [("smcr-remote", None), ("smcr-remote-stress", "stress")]
+)
+def test_format_1_resumes_where_smcr_now_prefers_a_smaller_size(path, name, fitness):
+    saved, _ = released(name, path)
+    points = np.loadtxt(RELEASED / "remote.csv", delimiter=",")  # 10 points far from 250
+    model = evoclust.SMCR(2, fitness=fitness, population_size=4, generations=2, checkpoint=path)
+    for other in {"min_cluster_size": 10}, {"n_components": 3}:
+        with pytest.raises(ValueError, match="other problem settings"):
+            clone(model).set_params(**other).fit(points)
+
+    assert model.fit(points).result_.population == saved.population
+    evaluate = make_toolbox(model._problem(evoclust.Relation(points)), fitness).evaluate
+    for individual in read(path).population:
+        assert individual.fitness.values == pytest.approx(evaluate(individual))
+
+    result = model.set_params(generations=4).fit(points).result_
+    assert (result.seed, result.logbook[:3], len(result.logbook)) == (7, saved.log, 5)
+
+
 def test_islands_of_format_1_resume(path):
     saved, points = released("islands", path)
     toolbox = make_toolbox(DBSCANRCProblem(points), "silhouette")
