@@ -35,8 +35,6 @@ def run(arguments: Namespace) -> None:
     check_outputs(arguments.file, outputs | _options(arguments, "checkpoint"), inputs)
     if plot and Path(plot).suffix.lower() not in _PICTURE_SUFFIXES:
         raise ValueError(f"--plot {plot} must end in one of {', '.join(_PICTURE_SUFFIXES)}")
-    if arguments.save and arguments.scale == "log":
-        raise ValueError("--save cannot keep --scale log; take the logarithms in the files instead")
     estimator = _make_estimator(arguments)
     reading, known = read_with_knowledge(arguments)
     ids = reading.by_row(reading.ids)

@@ -32,7 +32,7 @@ def read_new(arguments: Namespace, model: DensityClusterer) -> tuple[Reading, An
         raise ValueError(f"--kind {arguments.kind} contradicts the model, whose data holds {kind}")
     try:
         if known.features is None:
-            return _against_fitted(arguments, known, kind)
+            return _against_fitted(arguments, model, kind)
         return _features(arguments, model)
     except ValueError as error:  # the model has settled which columns count, and what a gap means
         raise ValueError(_NO_REMEDY.sub("", str(error))) from error
@@ -73,18 +73,22 @@ def _as_written(arguments: Namespace, titles: tuple[str, ...] | None, width: int
     return replace(reading, notes=("columns were matched by position",))
 
 
-def _against_fitted(arguments: Namespace, known: Relation, kind: str) -> tuple[Reading, Any]:
+def _against_fitted(
+    arguments: Namespace, model: DensityClusterer, kind: str
+) -> tuple[Reading, Any]:
     """Read a column for each fitted entity, or else pairs among the fitted and the new."""
     if arguments.file == "-":  # it may be read twice
         with tempfile.TemporaryDirectory() as folder:
             with (copy := Path(folder, "standard input")).open("wb") as file:
                 shutil.copyfileobj(sys.stdin.buffer, file)
-            return _against_fitted(Namespace(**vars(arguments) | {"file": str(copy)}), known, kind)
+            return _against_fitted(Namespace(**vars(arguments) | {"file": str(copy)}), model, kind)
+    # Without logarithms, the small similarities of a square would be lost in its distances.
+    known, scale = model._known, "log" if model.log_scale_ else "none"
     try:
         reading = _as_written(arguments, known.names, len(known))
     except ValueError as not_columns:
         try:
-            return _from_pairs(read_input(arguments, kind=kind), known)
+            return _from_pairs(read_input(arguments, kind=kind, scale=scale), known)
         except ValueError as not_pairs:
             if str(not_pairs) == str(not_columns):
                 raise
@@ -94,7 +98,8 @@ def _against_fitted(arguments: Namespace, known: Relation, kind: str) -> tuple[R
             ) from None
     cells = reading.table.to_numpy(float)
     if np.isnan(cells).any() and not set(reading.ids).isdisjoint(known.names or ()):
-        return _from_pairs(read_input(arguments, kind=kind), known)  # a triangle of old and new
+        # A triangle of old and new.
+        return _from_pairs(read_input(arguments, kind=kind, scale=scale), known)
     cells = np.where(np.isnan(cells), -np.inf if known.is_similarity else np.inf, cells)
     return replace(reading, kind=kind, layout="table against the fitted entities"), cells
 
@@ -115,6 +120,8 @@ def _from_pairs(reading: Reading, known: Relation) -> tuple[Reading, Any]:
         rows, columns = np.nonzero(block < np.inf)
         top, values = relation.top_similarity, block[rows, columns]
         values = values if top is None else top - values
+    if reading.log_scale:  # the model takes the file's values, and has an offset of its own
+        values = reading.log_scale.undo(values)
     data = sparse.csr_array((values, (rows, places[old][columns])), (len(new), len(known)))
     notes = (*reading.notes, f"{len(old):,} of the {len(known):,} fitted entities occur")
     return replace(reading, relation=relation.subset(new), notes=notes), data

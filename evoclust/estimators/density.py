@@ -96,6 +96,7 @@ class DensityClusterer(EvolutionaryClusterer):
         reading = X if isinstance(X, Reading) else None
         self._search(self._problem(self._relation(reading.relation if reading else X), **known))
         self.preparation_ = reading.preparation if reading else None
+        self.log_scale_ = reading.log_scale if reading else None
         if reading and isinstance(self._findings, Findings):
             self._findings.table, self._findings.preparation = reading.table, reading.preparation
         return self
@@ -105,8 +106,8 @@ class DensityClusterer(EvolutionaryClusterer):
 
         Args:
             X: New features. After a fit to a matrix, a row for each new entity with its distance
-                or similarity to each fitted one. After a fit to a `Reading` of a table, rows in
-                the file's own units. A DataFrame's columns are matched by name.
+                or similarity to each fitted one. After a fit to a `Reading`, values in the
+                file's own units. A DataFrame's columns are matched by name.
         """
         return self._placed(X)[0]
 
@@ -211,6 +212,8 @@ class DensityClusterer(EvolutionaryClusterer):
                 "a Reading of new features needs a model that was fitted to a Reading of the same "
                 "form; otherwise pass an array, a sparse matrix or a DataFrame"
             )
+        if self.log_scale_:
+            return self.log_scale_.apply(X), slice(None)
         if self.preparation_ is None and isinstance(X, pd.DataFrame) and self._known.column_names:
             X = columns_in_order(X, self._known.column_names)
             return X if hasattr(self, "feature_names_in_") else X.to_numpy(), slice(None)

@@ -16,10 +16,10 @@ from evoclust.estimators.dbscan_rc import DBSCANRC
 from evoclust.estimators.density import DensityClusterer
 from evoclust.estimators.findings import StoredFindings, StoredReport
 from evoclust.estimators.multi_density import MultiDensityRC
-from evoclust.preparation import Preparation
+from evoclust.preparation import LogScale, Preparation
 from evoclust.relation import Relation
 
-VERSION = 1
+VERSION = 2  # format 1 has no log scale, and no whitening in its preparation
 
 _ESTIMATORS = {kind.__name__: kind for kind in (MultiDensityRC, DBSCANRC)}
 _ATTRIBUTES = "labels_", "n_clusters_", "n_features_in_", "outlier_scores_"
@@ -43,6 +43,7 @@ def save(model: DensityClusterer, path: str | PathLike[str]) -> None:
         "attributes": {each: getattr(model, each) for each in (*_ATTRIBUTES, *kind._placing)},
         "feature_names": getattr(model, "feature_names_in_", None),
         "preparation": model.preparation_ and asdict(model.preparation_),
+        "log_scale": model.log_scale_ and asdict(model.log_scale_),
         "known": _prediction_data(known),
         "report": {each: getattr(findings.report, each) for each in StoredReport._fields},
         "n_modelled": findings.n_modelled,
@@ -99,7 +100,7 @@ def load(path: str | PathLike[str]) -> DensityClusterer:
             arrays = np.load(file, allow_pickle=False)
             header = arrays["evoclust_model"].tobytes()
             content = json.loads(header, object_hook=lambda part: _with_array(part, arrays))
-            if (version := content["version"]) == VERSION:
+            if (version := content["version"]) in range(1, VERSION + 1):
                 return _restored(content)
         except MemoryError:
             raise
@@ -123,8 +124,10 @@ def _restored(content: dict[str, Any]) -> DensityClusterer:
         setattr(model, name, content["attributes"][name])
     if content["feature_names"] is not None:
         model.feature_names_in_ = np.array(content["feature_names"], object)
-    model.preparation_ = content["preparation"] and Preparation(**content["preparation"])
     model._known = _relation(**content["known"])
+    steps, log_scale = content["preparation"], content.get("log_scale")
+    model.preparation_ = steps and Preparation(**steps).with_whitening(model._known.features)
+    model.log_scale_ = LogScale(**log_scale) if log_scale else None
     model._metric = model._known.metric
     summary = pd.DataFrame(dict(content["summary"])).rename_axis("cluster")
     report = StoredReport(**content["report"])

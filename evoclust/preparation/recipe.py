@@ -1,8 +1,8 @@
 """The steps from a table to features."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,9 @@ class Preparation:
             and "unplaced" makes it noise. A row with no value at all is never filled.
         donors: The features of a sample of rows, with None where a value is missing.
         describing: The table's other columns, which a new file's names are not looked for in.
+        whitening: What "seuclidean" or "mahalanobis" took from the first table: a factor for each
+            feature, or a matrix, after which its distances are Euclidean.
+        is_whitened: Whether the features include `whitening`, as those of a later table do.
     """
 
     columns: list[str]
@@ -47,10 +50,14 @@ class Preparation:
     missing: str = "median"
     donors: list[list[float | None]] = field(default_factory=list, repr=False)
     describing: list[str] = field(default_factory=list)
+    whitening: list[Any] = field(default_factory=list, repr=False)
+    is_whitened: bool = False
 
     @property
     def relation_metric(self) -> str:
         """The metric under which a `Relation` of the features has the distances."""
+        if self.is_whitened:
+            return "euclidean"
         return "manhattan" if self.metric == "gower" else self.metric
 
     @property
@@ -58,11 +65,31 @@ class Preparation:
         """What turns the relation's distances into kilometres for places; otherwise 1."""
         return EARTH_RADIUS_KM if self.metric == "haversine" else 1.0
 
+    def with_whitening(self, features: Floats) -> Self:
+        """Record what the metric takes from `features`, unless it has from an earlier table."""
+        if self.whitening or self.metric not in ("seuclidean", "mahalanobis"):
+            return self
+        if self.metric == "seuclidean":
+            return replace(self, whitening=(1 / features.std(0, float, ddof=1)).tolist())
+        root = np.linalg.cholesky(np.atleast_2d(np.cov(features, rowvar=False)))
+        return replace(self, whitening=np.linalg.inv(root).T.tolist())
+
+    def for_later_table(self) -> Self:
+        """Return steps that keep the first table's distances, however few the later rows are."""
+        return replace(self, is_whitened=bool(self.whitening))
+
     def apply(self, table: Any) -> tuple[Floats, Bools, int]:
         """Return the features, which rows of `table` they are of, and how many cells were filled.
 
         `table` is a DataFrame that has `columns`. It is not changed, but may be shared.
         """
+        values, kept, filled = self._completed(table)
+        if self.is_whitened:
+            whitening = np.array(self.whitening)
+            values = values @ whitening if whitening.ndim == 2 else values * whitening
+        return values, kept, filled
+
+    def _completed(self, table: Any) -> tuple[Floats, Bools, int]:
         values = self.scaled(table)
         kept = np.isfinite(values.sum(axis=1, dtype=float))
         if kept.all():

@@ -92,11 +92,13 @@ def read_features(
 ) -> Reading:
     """Prepare a DataFrame whose rows have these `names`, or else these numbers."""
     options, notes = job.options, job.notes
-    preparation = options.preparation or plan(
-        frame, has_titles, asked, aside, options.metric, options.scale, options.missing
-    )
-    if options.preparation:  # titles may differ in letter case
+    if options.preparation:
+        preparation = options.preparation.for_later_table()
+        # Titles may differ in letter case.
         frame = frame.rename(columns=dict(zip(asked, preparation.columns, strict=True)))
+    else:
+        choices = options.metric, options.scale, options.missing
+        preparation = plan(frame, has_titles, asked, aside, *choices)
     features, kept, filled = preparation.apply(frame)
     notes += preparation.account(frame.columns)
     if filled:
@@ -113,4 +115,4 @@ def read_features(
         names, frame = list(compress(names, is_entity)), frame[kept].reset_index(drop=True)
     relation = Relation(features, preparation.relation_metric, names=names)
     about = "features", "table", tuple(notes), preparation.unit
-    return Reading(relation, *about, frame, preparation, unplaced)
+    return Reading(relation, *about, frame, preparation.with_whitening(features), unplaced)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
+from evoclust.preparation import LogScale
 from evoclust.readers.kind import find_kind, likely_kind, spans_magnitudes
 from evoclust.readers.reading import Job, Options, Reading
 from evoclust.relation import Relation
@@ -155,11 +156,9 @@ def _reading(job: Job, values: Any, names: Sequence[str] | None, layout: str, ki
             raise ValueError(f"{name}={value!r} is for feature tables, but this is a {layout}")
     if kind == "similarity":  # infinity, such as -log(0), is as alike as any pair gets
         cells[cells == np.inf] = cells.max(initial=0, where=cells < np.inf)
-    if options.scale == "log":
-        if ((cells < 0) & (cells > -np.inf)).any():
-            raise ValueError("scale='log' needs values of 0 or more")
-        least, is_given = cells.min(initial=np.inf, where=cells > 0), cells > 0
-        cells[is_given] = np.log10(cells[is_given]) - np.log10(least) + 1
+    log_scale = LogScale.of(cells) if options.scale == "log" else None
+    if log_scale:
+        log_scale.overwrite(cells)
         job.notes.append("took the values' logarithms, with 0 one order below the smallest")
     elif kind == "distance" and not options.scale and spans_magnitudes(cells):
         raise ValueError(
@@ -167,4 +166,4 @@ def _reading(job: Job, values: Any, names: Sequence[str] | None, layout: str, ki
             "largest would count as 0; pass scale='log'"
         )
     relation = Relation(values, "precomputed" if kind == "distance" else kind, names=names)
-    return Reading(relation, kind, layout, tuple(job.notes))
+    return Reading(relation, kind, layout, tuple(job.notes), log_scale=log_scale)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from evoclust.preparation import Preparation
+from evoclust.preparation import LogScale, Preparation
 from evoclust.relation import Relation
 
 _CHOICES = {
@@ -79,6 +79,7 @@ class Reading:
             with nothing filled in. It has the describing columns too, but not the names.
         preparation: For dense features, how `table` became the relation's features.
         unplaced: The name of each row that is no entity, for want of any value, by its place.
+        log_scale: With `scale="log"`, how the file's values became the relation's.
     """
 
     relation: Relation
@@ -89,6 +90,7 @@ class Reading:
     table: Any = None
     preparation: Preparation | None = None
     unplaced: dict[int, str] = field(default_factory=dict)
+    log_scale: LogScale | None = None
 
     @property
     def ids(self) -> Sequence[str]:

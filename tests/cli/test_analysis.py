@@ -191,3 +191,39 @@ def test_a_rectangle_that_lacks_a_fitted_entity_is_refused(run):
     run("cluster", "old.csv", "--save", "m.npz")
     pd.DataFrame(cdist(NEW, POINTS), NEW_NAMES, NAMES).drop(columns="p7").to_csv("new.csv")
     assert "no column 'p7'" in run("predict", "m.npz", "new.csv", status=1).err
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+def test_one_new_row_is_placed_under_the_fitted_norm(run, labels, metric):
+    fitted = labels("cluster", "table.csv", "--metric", metric, "--save", "m.npz")["cluster"]
+    TABLE.loc[["p40"]].to_csv("one.csv")
+    assert labels("predict", "m.npz", "one.csv")["cluster"].to_dict() == {"p40": fitted["p40"]}
+    assert fitted["p40"] != -1
+
+
+@pytest.mark.parametrize("kind", ["distance", "similarity"])
+@pytest.mark.parametrize("layout", ["columns", "pairs", "triangle"])
+def test_a_model_of_logarithms_takes_new_values_as_measured(run, labels, kind, layout):
+    points, names = np.vstack([POINTS, CENTRES]), [*NAMES, *NEW_NAMES[:3]]
+    gaps = cdist(points, points)
+    raw = pd.DataFrame(10 ** (gaps - 70 if kind == "distance" else -gaps), names, names)
+    if kind == "distance":
+        raw = raw.mask(gaps == 0, 0)
+    raw.loc[NAMES, NAMES].to_csv("old.csv")
+    run("cluster", "old.csv", "--kind", kind, "--scale", "log", "--save", "m.npz")
+    new = raw.iloc[90:, :90]
+    if layout == "pairs":
+        new.stack().rename_axis(["new", "old"]).rename(kind).to_csv("new.csv")
+    else:
+        (new if layout == "columns" else raw.where(np.tri(93, dtype=bool))).to_csv("new.csv")
+
+    reading = evoclust.read("old.csv", kind=kind, scale="log")
+    logs = (np.log10(new) - np.log10(reading.log_scale.least) + 1).clip(lower=0)
+    expected = evoclust.MultiDensityRC(random_state=0).fit(reading.relation).place(logs)
+    assert expected.labels.tolist() == [0, 1, 2]
+    found = labels("predict", "m.npz", "new.csv")
+    assert found["cluster"].tolist() == [0, 1, 2]
+    np.testing.assert_allclose(found["outlier_score"], expected.outlier_scores, rtol=1e-5)
+    evoclust.MultiDensityRC(random_state=0).fit(reading).save("python.npz")
+    placed = evoclust.load("python.npz").place(new.iloc[:, ::-1])
+    np.testing.assert_allclose(placed.outlier_scores, expected.outlier_scores)

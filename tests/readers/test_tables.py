@@ -227,3 +227,12 @@ def test_score_matches_row_numbers_from_one_and_knows_noise_by_its_names(tmp_pat
     words.set_axis(words.index * 2).iloc[::-1].to_csv(tmp_path / "r.csv", header=["cluster"])
     assert main(["score", str(tmp_path / "in.npy"), str(tmp_path / "r.csv")]) == 1
     assert "there is no label for '0'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+def test_a_few_new_rows_keep_the_first_files_norm(load, metric):
+    frame = customers(60, gaps=0)[0][MEASURES]
+    first = load(saved(frame, "csv"), metric=metric)
+    again = load(saved(frame[:2], "csv"), preparation=first.preparation)
+    np.testing.assert_allclose(again.relation.block(ALL, ALL), first.relation.block([0, 1], [0, 1]))
+    np.testing.assert_array_equal(again.preparation.apply(again.table)[0], again.relation.features)
