@@ -53,12 +53,8 @@ def read_matrix_market(job: Job, stream: IO[bytes]) -> Reading:
 
 def _read_array(job: Job, array: Any) -> Reading:
     options = job.options
-    if (
-        options.drop
-        or options.describe
-        or options.id_column
-        or (options.columns and not options.preparation)
-    ):
+    chosen = () if options.preparation else options.columns
+    if chosen or options.drop or options.describe or options.id_column:
         raise ValueError("an array has no named columns to choose from; save it as a table")
     if array.dtype.kind not in "biuf":
         raise ValueError(f"the array holds {array.dtype}, not real numbers")

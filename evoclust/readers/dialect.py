@@ -20,6 +20,7 @@ from evoclust.readers.cells import (
 Row: TypeAlias = list[str]
 
 TELLING_COLUMNS = 100  # more say nothing new about a wide table
+_MARKED = re.compile(r"[+-]?(\d{1,3}(?=[.,]\d{3})[.,\d]*|\d*)(?<![.,])[.,]\d+([Ee].*)?")
 
 
 def split(lines: Iterable[str], separator: str) -> list[Row]:
@@ -82,11 +83,7 @@ def find_decimal(rows: list[Row], separator: str) -> str:
 
 
 def _is_marked(cell: str) -> bool:
-    return bool(
-        re.fullmatch(
-            r"[+-]?(\d{1,3}(?=[.,]\d{3})[.,\d]*|\d*)(?<![.,])[.,]\d+([Ee].*)?", undress(cell)[0]
-        )
-    )
+    return bool(_MARKED.fullmatch(undress(cell)[0]))
 
 
 def _is_grouped(cell: str) -> bool:
@@ -113,9 +110,7 @@ def has_header(rows: list[Row]) -> bool:
     if _has_corner(top, below) or (_starts_matrix(below) and len(set(top)) == len(top)):
         return True
     columns = list(zip_longest(top, *below, fillvalue=""))
-    if all(is_text(cells) for _, *cells in columns) and not any(
-        c in cells for c, *cells in columns
-    ):
+    if all(is_text(cells) and title not in cells for title, *cells in columns):
         return True  # among categories, only titles never recur
     over_numbers = [cell for cell, *cells in columns if cell not in MISSING and not is_text(cells)]
     words = sum(map(is_word, over_numbers))

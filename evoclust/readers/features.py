@@ -39,6 +39,7 @@ def read_feature_table(
     if not options.missing and columns:
         table.require_cells(columns[-1].position + 1)
     asked, aside = ([table.find(n).name for n in g] for g in (options.columns, options.describe))
+    categories = options.preparation.categories if options.preparation else {}
     for column in columns:
         if not asked and column.name not in aside and (doubt := _doubt(column)):
             remedy = f"pass describe={[*options.describe, column.name]}"
@@ -47,8 +48,6 @@ def read_feature_table(
         if not options.missing and (is_infinite := np.isinf(numbers.get(column, 0))).any():
             remedy = "correct it, or pass missing='drop'"
             table.refuse(int(is_infinite.argmax()), column, "the value is infinite", remedy)
-    categories = options.preparation.categories if options.preparation else {}
-    for column in columns:
         if column not in numbers and not column.is_text:
             with suppress(ValueError):  # it only describes, so it may as well be text
                 numbers[column] = table.numbers(column)
@@ -63,15 +62,10 @@ def _doubt(column: Column) -> str | None:
     title, cells = column.title, column.cells
     if cells.dtype == object:
         units = {re.sub(r"^[+-]?\d[\d.,]*\s?", "", cell) for cell in column.sample}
-        has_unit = (
-            column.is_text
-            and len(units) == 1
-            and 0 < len(unit := units.pop()) < 8
-            and len(column.levels) > 5
-        )
-        return (
-            f"has numbers with the unit {unit!r}, to be removed if they count" if has_unit else None
-        )
+        unit = units.pop() if len(units) == 1 else ""
+        if column.is_text and 0 < len(unit) < 8 and len(column.levels) > 5:
+            return f"has numbers with the unit {unit!r}, to be removed if they count"
+        return None
     rises = column.position == 0 and len(cells) >= 8 and column.is_whole and min(np.diff(cells)) > 0
     is_named = is_id_title(title) or _LABEL.fullmatch(title)
     is_coded = _CODE.fullmatch(title) and column.is_distinct

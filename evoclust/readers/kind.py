@@ -16,11 +16,12 @@ _REFUTES_DISTANCE = -2.2
 _UNSURE = "alike entities have large values, yet the diagonal is zero or absent"
 
 
-def likely_kind(values: Any, diagonal: Floats) -> tuple[str | None, str]:
+def likely_kind(values: Any) -> tuple[str | None, str]:
     """Return the kind that a symmetric matrix, dense or CSR, seems to be, if any, and why.
 
     NaN marks what the file does not give.
     """
+    diagonal = values.diagonal()
     judges = np.unique(np.linspace(0, len(diagonal) - 1, _JUDGES).astype(int))
     largest = np.array([_row(values, entity)[1].max(initial=-np.inf) for entity in judges])
     own = diagonal[~np.isnan(diagonal)]
@@ -31,19 +32,19 @@ def likely_kind(values: Any, diagonal: Floats) -> tuple[str | None, str]:
         return None, "the diagonal is neither zero nor the largest value of each row"
     if (evidence := _evidence_for_distance(values, judges)) <= _REFUTES_DISTANCE:
         return "similarity", _UNSURE
-    if len(own) or evidence >= _PROVES_DISTANCE:
-        return "distance", "the diagonal is zero" if len(
-            own
-        ) else "alike entities have small values"
+    if len(own):
+        return "distance", "the diagonal is zero"
+    if evidence >= _PROVES_DISTANCE:
+        return "distance", "alike entities have small values"
     return None, "there is no diagonal to tell by"
 
 
-def find_kind(job: Job, values: Any, diagonal: Floats) -> str:
+def find_kind(job: Job, values: Any) -> str:
     """Return the kind that the caller states or that the values show, or ask."""
     if job.options.kind:
         return job.options.kind
-    kind, reason = likely_kind(values, diagonal)
-    if not kind and job.usually_distance and np.isnan(diagonal).all():
+    kind, reason = likely_kind(values)
+    if not kind and job.usually_distance and np.isnan(values.diagonal()).all():
         kind, reason = "distance", "as is usual in this format"
     if not kind or reason == _UNSURE:
         kinds = [kind] if kind else ["distance", "similarity"]

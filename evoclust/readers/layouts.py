@@ -41,11 +41,8 @@ def read_table(job: Job, table: Table) -> Reading:
         raise ValueError("found no column of values; check the file, its separator and its header")
     entities = set(names[:50_000] if names else ())
     numbers = [column for column in chosen if not column.is_text or column.title in entities]
-    if (
-        table.has_header
-        and numbers
-        and not any(c.title for c in filled[filled.index(numbers[-1]) :])
-    ):
+    last_titled = max((column.position for column in filled if column.title), default=-1)
+    if table.has_header and numbers and numbers[-1].position > last_titled:
         raise ValueError(
             f"column {numbers[-1].name} has numbers but no title, so some rows are longer than "
             "the header; quote cells that hold the separator, or start a title with '# '"

@@ -48,10 +48,7 @@ def count_titles(rows: list[Row]) -> int:
     filled = [[cell for cell in row if cell] for row in rows]
     sizes = [len(row) for row in filled]
     starts = [row[:TELLING_COLUMNS] for row in filled]
-    words = [
-        size * sum(map(is_word, start)) / (len(start) or 1)
-        for size, start in zip(sizes, starts, strict=True)
-    ]
+    words = [sizes[at] * sum(map(is_word, row)) / (len(row) or 1) for at, row in enumerate(starts)]
     wordiest = words.index(max(words))
     below = wordiest + 1
     if sizes[below + 1 :] and sizes[wordiest] > max(sizes[below:]) == words[below]:
@@ -86,12 +83,9 @@ def count_footers(rows: list[Row], set_apart: list[bool], titles: Collection[str
         if not _has_number(above) or (first[0] in titles and above[0] in titles):
             continue
         is_prose = all(map(is_word, first)) and (set_apart[start] or first[0][0] in "#(*")
-        if (is_prose or _is_caption(first, above) or _is_summary(first, _TOTAL)) and all(
-            all(map(is_word, row))
-            or _is_caption(row, above)
-            or _is_summary(row, _TOTAL, _STATISTIC)
-            for row in filled[start:]
-        ):
+        opens = is_prose or _is_caption(first, above) or _is_summary(first, _TOTAL)
+        rest = (row for row in filled[start:] if not _is_summary(row, _TOTAL, _STATISTIC))
+        if opens and all(all(map(is_word, row)) or _is_caption(row, above) for row in rest):
             return len(rows) - start
     return 0
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
+import pandas as pd
 
 from evoclust._support.arrays import Floats
 from evoclust._support.text import listing
@@ -40,13 +42,19 @@ def read_matrix(
     require_distinct(rows or (), "rows")
     require_distinct(titles or (), "columns")
     if rows and titles and len(rows) == len(titles) > 1:
-        values, rows, titles = _untrim(values, list(rows), list(titles))
+        if rows[:-1] == titles[1:] and titles[0] not in rows and np.isnan(values[0, 1:]).all():
+            rows = titles = [titles[0], *rows]
+            values = _with_diagonal(values, -1)
+        elif rows[1:] == titles[:-1] and rows[0] not in titles and np.isnan(values[1:, 0]).all():
+            rows = titles = [rows[0], *titles]
+            values = _with_diagonal(values, 1)
     if not rows and _lacks_empty_row(values):
         values = values[:, ~np.isnan(values).all(axis=0)]
     if (square := _triangle(values)) is not None and not (titles and len(titles) != len(square)):
         values = square
-    if not rows and (not titles or len(titles) == len(values) + 1):
-        values = _with_diagonal(values)
+    may_lack_row = not rows and (not titles or len(titles) == len(values) + 1)
+    if may_lack_row and len(values) == values.shape[1] and _side(values):
+        values = values if has_diagonal(values) else _with_diagonal(values, _side(values))
     named_twice = rows and titles and not set(map(loosely, rows)).isdisjoint(map(loosely, titles))
     if not job.options.kind and not named_twice and _is_merely_square(values):
         raise ValueError(
@@ -57,19 +65,16 @@ def read_matrix(
         values = _match_columns(job, values, rows, titles)
     elif {*values.shape, len(titles or values)} != {len(values)} or not values.size:
         remedy = "if the columns are not entities, pass kind='features'"
+        if job.options.kind:
+            remedy = "of pairs, choose the names and the value as columns"
         raise ValueError(
             "a matrix must be square, with a value between every two entities, but this has "
-            f"{values.shape[0]:,} rows and {values.shape[1]:,} columns of numbers; "
-            + (
-                "of pairs, choose the names and the value as columns"
-                if job.options.kind
-                else remedy
-            )
+            f"{values.shape[0]:,} rows and {values.shape[1]:,} columns of numbers; {remedy}"
         )
     elif rows and titles and not named_twice:
         job.notes.append("rows and columns share no name, so they were matched by position")
     layout = "triangular matrix" if _side(values) else "square matrix"
-    if _side(values) and not titles and not is_diagonal(values) and not np.isnan(values[0, 0]):
+    if _side(values) and not titles and not has_diagonal(values):
         raise ValueError(
             "the triangle's rows do not end in a diagonal, so an entity's row is lacking; "
             "add a row with only its name"
@@ -86,11 +91,11 @@ def _side(square: Floats) -> int:
     return lacks_lower - lacks_upper
 
 
-def is_diagonal(square: Floats) -> bool:
-    """Tell whether a triangle's diagonal is what entities have with themselves: 0, or the most."""
-    own, largest = square.diagonal(), np.fmax(np.fmax.reduce(square), np.fmax.reduce(square, 1))
-    is_own = (own >= largest) | (np.abs(own) <= 1e-6 * largest)
-    return bool(is_own.mean() >= 0.9)
+def has_diagonal(triangle: Floats) -> bool:
+    """Tell whether the diagonal is blank, or what entities have with themselves: 0, or the most."""
+    own = triangle.diagonal()
+    largest = np.fmax(np.fmax.reduce(triangle), np.fmax.reduce(triangle, 1))
+    return bool(np.isnan(own[0]) or np.mean((own >= largest) | (abs(own) <= 1e-6 * largest)) >= 0.9)
 
 
 def _lacks_empty_row(values: Floats) -> bool:
@@ -98,25 +103,10 @@ def _lacks_empty_row(values: Floats) -> bool:
     return len(values) + 1 == values.shape[1] > 2 and int(np.isnan(values).all(0).sum()) == 1
 
 
-def _with_diagonal(values: Floats) -> Floats:
-    """Give a bare triangle, whose first or last row is empty and so unseen, its diagonal."""
-    if len(values) != values.shape[1] or not (side := _side(values)) or is_diagonal(values):
-        return values
+def _with_diagonal(triangle: Floats, side: int) -> Floats:
+    """Add a blank diagonal, and so the empty row and column that R and journals leave out."""
     padding = ((0, 1), (1, 0)) if side > 0 else ((1, 0), (0, 1))
-    return values if np.isnan(values[0, 0]) else np.pad(values, padding, constant_values=np.nan)
-
-
-def _untrim(
-    values: Floats, rows: list[str], titles: list[str]
-) -> tuple[Floats, list[str], list[str]]:
-    """Give a triangle back the empty row and column that R and journals leave out."""
-    if rows[:-1] == titles[1:] and titles[0] not in rows and np.isnan(values[0, 1:]).all():
-        names, padding = titles[:1] + rows, ((1, 0), (0, 1))
-    elif rows[1:] == titles[:-1] and rows[0] not in titles and np.isnan(values[1:, 0]).all():
-        names, padding = rows[:1] + titles, ((0, 1), (1, 0))
-    else:
-        return values, rows, titles
-    return np.pad(values, padding, constant_values=np.nan), names, names
+    return np.pad(triangle, padding, constant_values=np.nan)
 
 
 def _is_merely_square(values: Floats) -> bool:
@@ -151,20 +141,17 @@ def _triangle(values: Floats) -> Floats | None:
 
 def _match_columns(job: Job, values: Floats, rows: Sequence[str], titles: Sequence[str]) -> Floats:
     """Put the columns in the order of the rows."""
-    row_keys, column_keys = list(rows), list(titles)
-    if set(row_keys) != set(column_keys):
-        row_keys, column_keys = list(map(loosely, rows)), list(map(loosely, titles))
-        if len(set(row_keys)) < len(rows) or len(set(column_keys)) < len(titles):
-            row_keys, column_keys = list(rows), list(titles)
-    place, known = {key: at for at, key in enumerate(column_keys)}, set(row_keys)
-    if known == place.keys():
-        job.notes.append("matched columns to rows by name")
-        return values.take([place[key] for key in row_keys], axis=1)
-    lone_rows = [name for name, key in zip(rows, row_keys, strict=True) if key not in place]
-    lone_titles = [name for name, key in zip(titles, column_keys, strict=True) if key not in known]
-    faults = [f"no column for the row {listing(lone_rows, 3)}"] * bool(lone_rows)
-    faults += [f"no row for the column {listing(lone_titles, 3)}"] * bool(lone_titles)
-    raise ValueError(
-        f"the matrix has {' and '.join(faults)}, but clustering needs a value between every two "
-        "entities; correct the names, or add what is lacking"
-    )
+    down, across = (pd.Index(map(loosely, names)) for names in (rows, titles))
+    if set(rows) == set(titles) or not (down.is_unique and across.is_unique):
+        down, across = pd.Index(rows), pd.Index(titles)
+    lone = {
+        "column for the row": list(compress(rows, ~down.isin(across))),
+        "row for the column": list(compress(titles, ~across.isin(down))),
+    }
+    if faults := [f"no {what} {listing(names, 3)}" for what, names in lone.items() if names]:
+        raise ValueError(
+            f"the matrix has {' and '.join(faults)}, but clustering needs a value between every "
+            "two entities; correct the names, or add what is lacking"
+        )
+    job.notes.append("matched columns to rows by name")
+    return values.take(list(across.get_indexer(down)), axis=1)

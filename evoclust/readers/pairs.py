@@ -33,9 +33,8 @@ def read_pairs(job: Job, table: Table, columns: list[Column]) -> Reading | None:
     candidates = _possible_ends(columns, options.pairwise)
     if candidates and len(columns) == 2:
         raise ValueError("the pairs have no values; add a column of 1s, or pass kind='features'")
-    if not (
-        readings := [[*ends, value] for ends in candidates for value in _values(columns, ends)]
-    ):
+    readings = [[*ends, value] for ends in candidates for value in _values(columns, ends)]
+    if not readings:
         return None
     kinds = [options.kind] if options.kind else list(_VALUE_TITLES)
     readings = [each for each in readings if each[2].title.lower() in kinds] or readings
@@ -45,7 +44,6 @@ def read_pairs(job: Job, table: Table, columns: list[Column]) -> Reading | None:
     is_sure = options.pairwise or is_titled or (a.is_text and _overlap(a, b) > 0.2 and not has_ids)
     if len(readings) == 1 and is_sure:
         kind = next((k for k, title in _VALUE_TITLES.items() if title.fullmatch(value.title)), None)
-        job.usually_distance |= value.title.lower().startswith("distance")
         return _read(job, table, readings[0], options.kind or kind)
     choices = " or ".join(_choices(table, readings, kinds))
     if is_sure:

@@ -32,7 +32,7 @@ def from_square(job: Job, values: Floats, names: Sequence[str] | None, layout: s
             absent += int(np.triu(np.isnan(upper), 1 + top - left).sum())
     _note_gaps(job, names, size, gap, absent)
 
-    kind = find_kind(job, values, values.diagonal())
+    kind = find_kind(job, values)
     blank = np.flatnonzero(np.isnan(values.diagonal()))
     values[blank, blank] = _own_value(kind, values, values.diagonal())
     if absent:
@@ -53,9 +53,7 @@ def from_condensed(job: Job, values: Floats) -> Reading:
     square = values[condensed_places(size, few[:, None], few)]
     np.fill_diagonal(square, np.nan)
     job.usually_distance = True
-    return _reading(
-        job, values, None, "condensed matrix", find_kind(job, square, square.diagonal())
-    )
+    return _reading(job, values, None, "condensed matrix", find_kind(job, square))
 
 
 def from_pairs(
@@ -63,22 +61,22 @@ def from_pairs(
 ) -> Reading:
     """Read one value for each pair in `ends`; `names` may be just the number of entities."""
     size, named = (names, None) if isinstance(names, int) else (len(names), names)
-    graph, diagonal = _graph(job, ends, values, size, named)
-    kind = find_kind(job, graph, diagonal)
-    graph.data[np.isnan(graph.data)] = _own_value(kind, values, diagonal)
+    graph = _graph(job, ends, values, size, named)
+    kind = find_kind(job, graph)
+    graph.data[np.isnan(graph.data)] = _own_value(kind, values, graph.diagonal())
     return _reading(job, graph, named, layout, kind)
 
 
 def options_for_pairs(ends: tuple[Ints, Ints], values: Floats, size: int) -> tuple[str | None, str]:
     """Return the kind that some values seem to be, and any further option that they would need."""
-    kind, _ = likely_kind(*_graph(Job(Options()), ends, values, size, None))
+    kind, _ = likely_kind(_graph(Job(Options()), ends, values, size, None))
     return kind, ", scale='log'" * bool(spans_magnitudes(values))
 
 
 def _graph(
     job: Job, ends: tuple[Ints, Ints], values: Floats, size: int, named: Sequence[str] | None
-) -> tuple[Any, Floats]:
-    """Return a symmetric CSR matrix and its diagonal, which is NaN where it is not given."""
+) -> Any:
+    """Return a symmetric CSR matrix, whose diagonal is NaN where it is not given."""
     from scipy.sparse import csr_array
 
     known = ~np.isnan(values)
@@ -98,7 +96,7 @@ def _graph(
     diagonal[rows[~apart]] = values[~apart]
     first, second, values, each = rows[apart], columns[apart], values[apart], np.arange(size)
     places = (np.r_[first, second, each], np.r_[second, first, each])
-    return csr_array((np.r_[values, values, diagonal], places), shape=(size, size)), diagonal
+    return csr_array((np.r_[values, values, diagonal], places), shape=(size, size))
 
 
 def _own_value(kind: str, cells: Floats, diagonal: Floats) -> float:

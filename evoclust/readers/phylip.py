@@ -6,7 +6,7 @@ import numpy as np
 
 from evoclust._support.arrays import Floats
 from evoclust.readers.cells import MISSING, is_integer, is_number, require_distinct
-from evoclust.readers.matrix import is_diagonal
+from evoclust.readers.matrix import has_diagonal
 from evoclust.readers.pairwise import from_square
 from evoclust.readers.reading import Job, Reading
 from evoclust.relation import require_memory
@@ -51,8 +51,7 @@ def _names_and_values(lines: list[str]) -> tuple[list[str], Floats]:
             try:
                 parts = list(map(slice, starts, stops))
                 names, values = _parse(body, parts, re.compile(rf"({name})(.*)"))
-                is_full = starts is first and stops is last
-                if is_full or np.isnan(values[0, 0]) or is_diagonal(values):
+                if (starts is first and stops is last) or has_diagonal(values):
                     return names, values
                 faults.append((body[-1][0], "the triangle's diagonal is neither 0 nor highest"))
             except _Misfit as fault:

@@ -147,11 +147,11 @@ def parquet_table(stream: IO[bytes]) -> Table:
         frame = pd.read_parquet(stream)
     if frame.empty:
         raise ValueError("the file holds no data")
-    has_index = frame.index.name or not frame.index.equals(pd.RangeIndex(len(frame)))
-    index = [(name or "", frame.index.get_level_values(at).to_series())
-             for at, name in enumerate(frame.index.names) if has_index]  # fmt: skip
+    if frame.index.name or not frame.index.equals(pd.RangeIndex(len(frame))):
+        titles = [name or "" for name in frame.index.names]
+        frame = frame.rename_axis(titles).reset_index(allow_duplicates=True)
     columns: list[tuple[str, NDArray[Any]]] = []
-    for title, cells in (*index, *frame.items()):
+    for title, cells in frame.items():
         if isinstance(first := cells.iloc[0], np.ndarray) and first.dtype.kind == "f":
             if {np.shape(cell) for cell in cells} != {first.shape}:
                 raise ValueError(f"the lists in column {title!r} differ in length")

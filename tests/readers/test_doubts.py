@@ -126,6 +126,11 @@ def test_numbered_pairs_are_found_in_any_order_of_rows_and_columns(load):
     assert (load(text, kind="distance").relation.block(ALL, ALL) == D.round()).all()
 
 
+def test_part_of_a_title_does_not_settle_the_kind(load):
+    with pytest.raises(ValueError, match="cannot tell what the values are"):
+        load("source,target,distance_score\np,q,0.5\nq,r,0.7\n")
+
+
 def test_a_first_row_that_ends_in_a_category_is_no_header(load):
     values = np.random.default_rng(0).integers(1, 6, (40, 4)) / 2 + 0.1
     text = pd.DataFrame(values).assign(kind="setosa").to_csv(index=False, header=False)

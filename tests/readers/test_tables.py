@@ -193,6 +193,12 @@ def test_seventeen_digits_are_read_exactly(load):
     assert (load(saved(pd.DataFrame(values), "csv")).relation.features == values).all()
 
 
+def test_an_unnamed_parquet_index_holds_the_names(load):
+    frame = pd.DataFrame({"x": [1.5, 2, 7], "y": [3, 4.5, 1]}, [30, 10, 20])
+    reading = load(saved(frame, "parquet", index=True))
+    assert (reading.ids, reading.preparation.columns) == (("30", "10", "20"), ["x", "y"])
+
+
 def test_embeddings_in_parquet_keep_their_precision_and_index(load):
     vectors = np.random.default_rng(0).normal(size=(9, 5)).astype(np.float32)
     frame = pd.DataFrame({"vector": list(vectors)}, pd.Index(list("abcdefghi"), name="doc"))
