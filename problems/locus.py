@@ -12,6 +12,7 @@ import numpy as np
 
 from evoclust._support.arrays import Ints
 from evoclust._support.checks import check_count
+from evoclust._support.forest import root_of
 from evoclust._support.kernels import kernel
 from evoclust.core.clustering import Clustering
 from evoclust.core.objective import Objective
@@ -19,7 +20,6 @@ from evoclust.core.representation import Integers
 from evoclust.operators.bits import numpy_generator, random_bits
 from evoclust.problems.base import Problem
 from evoclust.problems.locus_links import DELTA_SCORES, Links, delta_score, find_links
-from evoclust.relation.trees.linkage import root_of
 
 
 class LocusProblem(Problem):

@@ -15,24 +15,8 @@ from evoclust.problems.density import DensityProblem
 
 # The power to which the outlier gene raises the model's own ratio. In a Gray code the two ends are
 # one flip apart, so a gene of zeros lies between slightly stricter and slightly milder.
-_OUTLIER_POWERS = (
-    1,
-    0.9,
-    0.8,
-    0.65,
-    0.5,
-    0.35,
-    0.2,
-    0.05,
-    np.inf,
-    3,
-    2,
-    1.5,
-    1.25,
-    1.1,
-    1.03,
-    1.01,
-)
+_STRICTER, _MILDER = (0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.05), (3, 2, 1.5, 1.25, 1.1, 1.03, 1.01)
+_OUTLIER_POWERS = 1, *_STRICTER, np.inf, *_MILDER
 _OUTLIER_BITS = 4
 
 
@@ -68,9 +52,7 @@ class MultiDensityProblem(DensityProblem):
         labels = hosts.take(point_of)
         is_noise = anchors.scores > ratio
         if (is_lifted := tree.is_noise & (tree.partition(is_cut) != NOISE)).any():
-            is_noise &= ~is_lifted.take(self.answer.model.point_of) | (
-                self.answer.model.point_of < 0
-            )
+            is_noise &= ~np.append(is_lifted, False)[self.answer.model.point_of]
         labels[is_noise] = NOISE
         # Only the few entities that a tiny cluster could have need to be counted exactly.
         if (np.bincount(hosts)[hosts] < self._smallest).any() or ratio < anchors.ratio:

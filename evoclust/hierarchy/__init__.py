@@ -1,6 +1,7 @@
 """A learned model of which entities belong together, read off several cluster trees.
 
-From the data upward: `sample` picks the points, `neighbour_graph` measures their density, `linkage`
-builds the trees, the two `features` modules describe them, `network` turns that into probabilities,
-and `pairs` sums those into an expected adjusted Rand index, which `cuts` maximises.
+From the data upward: `sampling` picks the points, `neighbour_graph` measures their density,
+`linkage` builds the trees, `description` gathers their features, and `network` turns those into
+probabilities. `pairs` sums them into an expected adjusted Rand index, which `cuts` maximises.
+`model` runs all that, `answer` bends it to what the user knows, and `report` judges the result.
 """

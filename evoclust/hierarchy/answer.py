@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from evoclust._support.arrays import NOISE, Bools, Floats, Ints
+from evoclust.hierarchy.counts import with_count
 from evoclust.hierarchy.cuts import Cut
 from evoclust.hierarchy.dendrogram import Dendrogram, dendrogram
 from evoclust.hierarchy.knowledge import Knowledge
@@ -39,6 +40,10 @@ class Request:
         """Whether anything is known of which entities belong together."""
         return self.knowledge is not None and len(self.knowledge.entities) > 0
 
+    def nearest_count(self, found: int) -> int:
+        """Return the allowed number of clusters that is nearest to `found`."""
+        return min(max(found, self.counts[0]), self.counts[1]) if self.counts else found
+
 
 @dataclass(frozen=True, eq=False)
 class Answer:
@@ -62,11 +67,15 @@ class Answer:
 
     @cached_property
     def dendrogram(self) -> Dendrogram:
-        """The tree of the model's partition, steered, and without clusters that are too small."""
+        """The tree of the model's partition, bent to the request."""
         model, request = self.model, self.request
         knowledge = request.knowledge if request.steers else None
         labels, tree = steer(model, knowledge) if knowledge else model.best
-        if request.least_size > 1 and not knowledge:
+        if request.counts and request.least_size == 1 and not knowledge:
+            found = len(set(labels) - {NOISE})
+            if found != (wanted := request.nearest_count(found)):
+                labels, tree = with_count(model, wanted)
+        elif request.least_size > 1 and not knowledge:
             is_small = np.bincount(labels + 1, self.sizes)[labels + 1] < request.least_size
             is_small &= labels != NOISE
             # Where they are most of the data, small clusters are joined instead.
@@ -84,7 +93,7 @@ class Answer:
         """The links to cut for an allowed number of clusters, of an allowed size."""
         tree, request = self.dendrogram, self.request
         found = int(tree.is_cut.sum()) + 1
-        wanted = min(max(found, request.counts[0]), request.counts[1]) if request.counts else found
+        wanted = request.nearest_count(found)
         order = np.argsort(-tree.priorities, kind="stable")[:-1]
         if request.knowledge and request.steers:
             return self._steered_cuts(request.knowledge, order, wanted - found)

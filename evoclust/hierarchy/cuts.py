@@ -63,7 +63,7 @@ def polish(pairs: Pairs, labels: Ints, neighbours: Ints, threshold: float) -> In
     """Move each point to a neighbour's cluster, or to one of its own, where that gains most."""
     everyone = np.arange(len(labels))
     for turn in range(4):
-        choices = _choices(labels, neighbours)
+        choices = choices_of(labels, neighbours)
         labels = choices[:, 0]
         sizes = np.bincount(labels, pairs.weights)[choices].astype(float)
         sizes[:, 0] -= pairs.weights
@@ -83,7 +83,7 @@ def _without_scraps(pairs: Pairs, labels: Ints, neighbours: Ints) -> Ints:
     gains a trifle by leaving them out of both, but nobody would call them a cluster, or noise.
     """
     for _ in range(2):
-        choices = _choices(labels, neighbours)
+        choices = choices_of(labels, neighbours)
         masses = np.bincount(choices[:, 0], pairs.masses)[choices] + 1e-9
         shares = pairs.affinities(choices) / masses
         shares[(choices == NOISE) | ~is_scrap(masses[:, :1], masses, shares)] = 0
@@ -97,7 +97,7 @@ def is_scrap(mass: Floats, beside: Floats, together: Floats) -> Bools:
     return (mass < _SCRAP_SHARE * beside) & (together > _SCRAP_DOUBT)
 
 
-def _choices(labels: Ints, neighbours: Ints) -> Ints:
+def choices_of(labels: Ints, neighbours: Ints) -> Ints:
     """Return each point's cluster, numbered from 0, and then its neighbours' other ones or -1."""
     labels = np.unique(labels, return_inverse=True)[1]
     choices = np.column_stack([labels, labels[neighbours[:, _RIVALS]]])

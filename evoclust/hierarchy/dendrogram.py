@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoclust._support.arrays import NOISE, Bools, Floats, Ints
+from evoclust._support.forest import follow
 from evoclust.hierarchy.cuts import Cut, is_scrap
 from evoclust.hierarchy.linkage import average_linkage, merges_along
 from evoclust.hierarchy.model import Model
-from evoclust.hierarchy.tree import Across, Tree, follow
+from evoclust.hierarchy.tree import Across, Tree
 from evoclust.relation import Relation
 
 _SURELY_APART = 0.01  # below this probability, only distance says which clusters are nearest

@@ -16,6 +16,13 @@ _MOST_LINKED, _MOST_CLOSED = 0.3, 0.8
 _WALK_DIMENSIONS, _FEWEST_STEPS, _MOST_STEPS = 256, 16, 100
 
 
+def measured(relation: Relation, most: int) -> Relation:
+    """Return `relation`, or for a network its walks, wide enough to be seen by `most` points."""
+    if (links := network_of(relation)) is None:
+        return relation
+    return Relation(walk_profiles(links, 8 * len(relation) / most))
+
+
 def network_of(relation: Relation) -> Any:
     """Return the sparse link weights if the similarities are a network's, and else None.
 

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
+from evoclust._support.forest import follow, root_of
 from evoclust._support.kernels import kernel, summing_kernel
 from evoclust.hierarchy.neighbour_graph import ADAPTIVE, DENSITY, SHARED, NeighbourGraph
-from evoclust.hierarchy.tree import Tree, follow
+from evoclust.hierarchy.tree import Tree
 from evoclust.relation import Relation
-from evoclust.relation.trees.linkage import root_of, stable_order
+from evoclust.relation.trees.linkage import stable_order
 
 _AFFINITY, _WARD, _AVERAGE = range(3)
 _CANDIDATES = 16  # the neighbours of a point whose clusters it may be merged with

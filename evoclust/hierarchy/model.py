@@ -15,6 +15,7 @@ from evoclust.hierarchy.network import stages
 from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.point_features import LARGEST_SEEN
 from evoclust.hierarchy.sample import Sample
+from evoclust.hierarchy.sampling import choose
 from evoclust.hierarchy.tree import Tree
 from evoclust.relation import Neighbours, Relation
 
@@ -67,21 +68,22 @@ def learn(
         most: How many distinct entities to sample; more are if the clusters turn out tiny.
         wanted: Further entities to sample.
     """
-    relation = given.cached(sample.measured, LARGEST_SEEN)
+    relation = given.cached(graphs.measured, LARGEST_SEEN)
     entities, inverse = _distinct(relation, knowledge)
     weights = np.bincount(inverse, knowledge.weights if knowledge else None).astype(float)
     sure = inverse[[*wanted, *(knowledge.entities if knowledge else ())]]
     is_exact = most >= len(entities)
     while True:
-        chosen, counted = sample.choose(relation, entities, weights, most, sure)
+        chosen, counted = choose(relation, entities, weights, most, sure)
         what, way_out = f"a model of {len(chosen):,} entities", "Cluster a part at a time."
         require_memory(_BYTES_PER_POINT * len(chosen), what, way_out)
         points = sample.read(relation, entities[chosen], counted, relation is not given, is_exact)
         point_of = np.full(len(entities), -1, np.int32)
         point_of[inverse[points.entities]] = np.arange(len(points))
         pairs, best = _judge(points)
-        if len(chosen) >= np.count_nonzero(weights) or _is_resolved(best.labels, pairs):
-            return Model(relation, points, point_of[inverse], pairs, best)
+        model = Model(relation, points, point_of[inverse], pairs, best)
+        if len(chosen) >= np.count_nonzero(weights) or _is_resolved(model):
+            return model
         most *= _GROWTH if most * _GROWTH**2 < 2 * len(entities) else _GROWTH**2
 
 
@@ -99,16 +101,34 @@ def _distinct(relation: Relation, knowledge: Knowledge | None) -> tuple[Ints, In
 
 def _judge(points: Sample) -> tuple[Pairs, Cut]:
     weights, n = points.weights, len(points)
-    if n == 1 or (weights.sum() == 2 and points.lists.distances.max() < sample.FAR):
-        tree = Tree.of(np.array([[0, 1]])[: n - 1])  # one distance is neither near nor far
-        return Pairs([tree], [np.ones(n - 1)], np.ones(n), weights), Cut(np.zeros(n, int), tree)
+    if n == 1 or (n == 2 and points.lists.distances.max() < sample.FAR):
+        # One distance is neither near nor far. Only repeats of both points set them apart.
+        tree, is_split = Tree.of(np.array([[0, 1]])[: n - 1]), int(weights.min() > 2)
+        pairs = Pairs([tree], [np.full(n - 1, 1.0 - is_split)], np.ones(n), weights)
+        return pairs, Cut(np.arange(n) * is_split, tree)
     (first, second), described = stages(), Description.of(points)
     pairs = weigh_trees(described.with_context(described.opinion(first)).opinion(second))
     return pairs, best_partition(pairs, described.across, points.lists.indices)
 
 
-def _is_resolved(labels: Ints, pairs: Pairs) -> bool:
+def _is_resolved(model: Model) -> bool:
     """Tell whether few of the points that are not noise are alone or in tiny clusters."""
+    labels, pairs = model.best.labels, model.pairs
     is_tiny = (labels == NOISE) | (np.bincount(labels + 1, pairs.weights)[labels + 1] < RESOLVED)
-    is_tiny &= pairs.membership > 0.5
-    return bool(pairs.weights @ is_tiny <= _MOST_UNRESOLVED * pairs.weights.sum())
+    if np.average(is_tiny & (pairs.membership > 0.5), weights=pairs.weights) > _MOST_UNRESOLVED:
+        return False
+    # Of many tiny groups a sample holds one member each, which may look like one cloud.
+    return (
+        len(np.unique(labels[labels != NOISE])) > 1
+        or _share_with_twins(model) < _MOST_UNRESOLVED / 2
+    )
+
+
+def _share_with_twins(model: Model) -> float:
+    """Return the share of the points with an entity nearer than one in a hundred has by chance."""
+    points, (rest, (nearest, away)) = model.sample, model.unsampled
+    lengths, closest = points.lists.distances + 1e-12, np.full(len(points), np.inf)
+    np.minimum.at(closest, nearest[:, 0], (away[:, 0] / points.unit) ** points.power)
+    growth = np.median(np.log(lengths[:, 15] / lengths[:, 3])) / np.log(4)  # 1 / the dimension
+    by_chance = min(0.5, 0.01**growth) * (len(points) / len(rest)) ** growth
+    return float(np.mean(closest < by_chance * lengths[:, 0]))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from evoclust._support.arrays import Floats
+from evoclust._support.forest import follow
 from evoclust.hierarchy.neighbour_graph import (
     COARSE,
     COARSEST,
@@ -14,7 +15,7 @@ from evoclust.hierarchy.neighbour_graph import (
     SMOOTH,
     NeighbourGraph,
 )
-from evoclust.hierarchy.tree import Tree, follow
+from evoclust.hierarchy.tree import Tree
 
 LARGEST_SEEN = 5000
 """The most points in a training set; larger samples are described as if of this size."""

@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from evoclust._support.arrays import NOISE, Floats, Ints
+from evoclust._support.forest import follow
 from evoclust.hierarchy.cuts import Cut
 from evoclust.hierarchy.knowledge import Knowledge
 from evoclust.hierarchy.model import Model
 from evoclust.hierarchy.neighbour_graph import memberships
-from evoclust.hierarchy.tree import follow
 
 _SURE = 0.85
 _LINKS, _STEPS, _GOING_ON, _CLASSES_AT_ONCE = 15, 60, 0.95, 128

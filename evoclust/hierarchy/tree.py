@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
+from evoclust._support.forest import follow
 from evoclust._support.kernels import kernel
 
 _MOST_PAIRS = 96
@@ -119,13 +120,6 @@ class Across(NamedTuple):
             self.offsets, append=len(values)
         )
         return means
-
-
-def follow(pointers: Ints) -> Ints:
-    """Return where each chain of pointers ends, at an entry that points to itself."""
-    while not np.array_equal(further := pointers.take(pointers), pointers):
-        pointers = further
-    return pointers
 
 
 @kernel

@@ -7,8 +7,8 @@ from threadpoolctl import threadpool_limits
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust.hierarchy.embedding import Embedding, scale_classically
+from evoclust.hierarchy.graphs import measured
 from evoclust.hierarchy.point_features import LARGEST_SEEN
-from evoclust.hierarchy.sample import measured
 from evoclust.plots.style import sample
 from evoclust.relation import Relation
 

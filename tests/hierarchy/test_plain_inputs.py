@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
 from evoclust import MultiDensityRC, Relation
-from evoclust.hierarchy import sample
+from evoclust.hierarchy.lists import within_cells
 from training.draws import count, stack, with_background
 from training.forms import shuffled
 from training.plain import PLAIN, is_right
@@ -72,10 +72,11 @@ def test_a_group_too_rare_for_the_sample_is_found():
     assert is_right(task.labels, model.labels_)
 
 
-def test_the_sample_grows_until_it_shows_tiny_groups():
+@pytest.mark.parametrize("sample_size", [100, 500])
+def test_the_sample_grows_until_it_shows_tiny_groups(sample_size):
     centres = np.random.default_rng(0).normal(size=(2000, 8)) * 100
     task = blobs([2] * 2000, centres)
-    assert task.score(fit(task.data, sample_size=500).labels_) > 0.97
+    assert task.score(fit(task.data, sample_size=sample_size).labels_) > 0.97
 
 
 def test_a_large_graph_is_contracted_to_its_sample():
@@ -87,7 +88,7 @@ def test_a_large_graph_is_contracted_to_its_sample():
 def test_approximate_lists_hold_nearly_all_the_nearest():
     rng = np.random.default_rng(0)
     points = blobs([100] * 30, 2 * rng.normal(size=(30, 40))).data
-    indices, distances = sample._within_cells(Relation(points))
+    indices, distances = within_cells(Relation(points), 32)
     exact = np.sort(cdist(points, points), axis=1)[:, 1:11]
     assert np.isclose(distances[:, :10], exact).mean() > 0.95
     np.testing.assert_allclose(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
+from evoclust._support.forest import follow
 from evoclust.relation.search.neighbours import NOBODY
 from evoclust.relation.storage.store import ExitSearch, Store
 from evoclust.relation.trees.linkage import Edges, joined
@@ -35,8 +36,7 @@ def connect(store: Store, core: Floats, component: Ints, known: Edges, bounds: F
 
 def roots(parent: Ints) -> Ints:
     """Number the trees of a forest from 0, and return the number of each node's tree."""
-    while not np.array_equal(grandparent := parent[parent], parent):
-        parent = grandparent
+    parent = follow(parent)
     return np.cumsum(parent == np.arange(len(parent)), dtype=np.int32)[parent] - 1
 
 

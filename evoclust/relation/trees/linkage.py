@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoclust._support.arrays import Bools, Floats, Ints
+from evoclust._support.forest import root_of
 from evoclust._support.kernels import kernel
 
 
@@ -58,15 +59,6 @@ def single_linkage(n: int, edges: Edges) -> tuple[Ints, Floats]:
     order = np.empty(n, np.int32)
     order[place] = everyone
     return order, np.append(weights, np.inf)[step[order]]
-
-
-@kernel
-def root_of(parent: Ints, i: int) -> int:
-    """Return the representative of `i` in a union-find forest."""
-    while parent[i] != i:
-        parent[i] = parent[parent[i]]
-        i = parent[i]
-    return i
 
 
 @kernel
