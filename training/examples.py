@@ -8,8 +8,10 @@ from evoclust import Relation
 from evoclust._support.arrays import Floats
 from evoclust.hierarchy import sample
 from evoclust.hierarchy.description import Description
+from evoclust.hierarchy.graphs import measured
 from evoclust.hierarchy.network import Stage
 from evoclust.hierarchy.point_features import LARGEST_SEEN
+from evoclust.hierarchy.sampling import choose
 from training.draws import Rng
 from training.tasks import Task
 
@@ -28,10 +30,10 @@ class Rows(NamedTuple):
 def examples(rng: Rng, task: Task, first: Stage | None = None) -> tuple[Rows, Rows] | None:
     """Return a sample of a task's merges and of its points, unless all its entities are equal."""
     given = Relation(task.data, task.metric)
-    relation = sample.measured(given, LARGEST_SEEN)
+    relation = measured(given, LARGEST_SEEN)
     entities, inverse = relation.distinct()
     repeats = np.bincount(inverse, task.weights).astype(float)
-    chosen, weights = sample.choose(relation, entities, repeats, LARGEST_SEEN, inverse[:0])
+    chosen, weights = choose(relation, entities, repeats, LARGEST_SEEN, inverse[:0])
     if len(chosen) < 2:
         return None
     points = sample.read(relation, entities[chosen], weights, relation is not given)

@@ -42,6 +42,7 @@ _PLAIN = dict.fromkeys(plain.PLAIN, 2.5) | {
     plain.copies: 4,
     plain.rare_group: 4,
     plain.families: 6,
+    plain.blocks: 6,
     plain.unequal_densities: 4,
     plain.far_groups: 5,
     plain.tiny_groups: 7,

@@ -154,7 +154,7 @@ def families(rng: Rng, _: int) -> Task:
     """A small matrix of a few families, whose members have drifted unequally far from a founder."""
     k, width = count(rng, 2, 8), 40
     counts = rng.integers(3, count(rng, 5, 40), k).tolist() + [1] * pick(rng, 0, 0, 1, 2, 4)
-    labels, between_most = np.repeat(np.arange(len(counts)), counts), between(rng, 2.2, 15)
+    labels, between_most = np.repeat(np.arange(len(counts)), counts), between(rng, 1.6, 15)
     drifts = rng.uniform(rng.uniform(0, 0.9), 1, (len(labels), 1)) ** pick(rng, 0.5, 1)
     points = directions(rng, len(labels), pick(rng, 3, 8, width, width)) * drifts
     inside, roots = (
@@ -171,6 +171,20 @@ def families(rng: Rng, _: int) -> Task:
         labels[:, None] == labels
     )
     return Task(sparse.csr_array(matrix * (listed | listed.T)), [labels], "precomputed")
+
+
+def blocks(rng: Rng, n: int) -> Task:
+    """A matrix of blocks with unrelated noise in each cell, all lower inside than between."""
+    k = count(rng, 2, 10)
+    counts = sizes(rng, pick(rng, min(n, 600), count(rng, 4 * k, 12 * k), 8 * k), k, 4)
+    labels, inner = np.repeat(np.arange(k), counts), rng.uniform(0, 0.7)
+    cells = rng.beta(shape := between(rng, 1, 5), shape, (len(labels), len(labels)))
+    levels = between(rng, 1.3, 6) * rng.uniform(1, pick(rng, 1.03, 1.15, 1.6), (k, k))
+    outside = levels[labels][:, labels] * (1 + between(rng, 0.01, 0.4) * cells)
+    inside = inner + (1 - inner) * cells * rng.uniform(pick(rng, 1, 0.6), 1, k)[labels]
+    inside[rng.random(inside.shape) < pick(rng, 0, 0, 0.03)] = 0
+    matrix = np.triu(np.where(labels[:, None] == labels, inside, outside), 1)
+    return Task(matrix + matrix.T, [labels], "precomputed")
 
 
 def unequal_densities(rng: Rng, n: int) -> Task:
@@ -211,7 +225,7 @@ def tiny_groups(rng: Rng, n: int) -> Task:
 def repeated_rows(rng: Rng, n: int) -> Task:
     """A few distinct rows, each many times."""
     k, dimensions = count(rng, 2, 20), pick(rng, 1, 2, 2, 3, 5, 10, 20)
-    labels = np.repeat(np.arange(k), sizes(rng, n * pick(rng, 1, 1, 30), k, 12))
+    labels = np.repeat(np.arange(k), sizes(rng, pick(rng, 6 * k, n, n, 30 * n), k, 4))
     rows = pick(rng, rng.normal(size=(k, dimensions + 1)), spaced(rng, min(k, 8), dimensions + 1))
     return Task(rows[labels % len(rows)], [labels % len(rows)])
 
@@ -297,5 +311,5 @@ def connectivities(rng: Rng, n: int) -> Task:
 PLAIN: list[Family] = [
     *(one_cloud, long_cloud, one_curve, heavy_tails, far_groups, few_points, rare_group, outliers),
     *(outbreaks, tiny_groups, repeated_rows, copies, hotspots, rounded, likert),
-    *(communities, connectivities, families, unequal_densities, binned),
+    *(communities, connectivities, families, unequal_densities, binned, blocks),
 ]
