@@ -15,11 +15,13 @@ lint: .venv/ready
 	$(BIN)/mypy
 
 # DATA is a folder with the labelled sets that docs/benchmarks.md names; without it, speed alone.
+benchmarks: export PYTHONPATH = .
 benchmarks: .venv/ready
 	$(BIN)/pip install --quiet --editable ".[benchmarks]"
 	for name in scale neighbours paper features analysis dbcv workers framework prototypes reading; do $(BIN)/python benchmarks/$$name.py || exit; done
+	$(if $(DATA),$(BIN)/python -m training $(DATA) -o build/weights.npz --folds build/folds)
 	$(if $(DATA),$(BIN)/python benchmarks/quality.py $(DATA) && $(BIN)/python benchmarks/smcr.py $(DATA))
-	$(if $(DATA),PYTHONPATH=. $(BIN)/python benchmarks/tuning.py $(DATA))
+	$(if $(DATA),$(BIN)/python benchmarks/tuning.py $(DATA))
 
 .venv/ready: setup.cfg pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,49 +1,11 @@
-"""Labelled data for the benchmarks, and the score of a clustering against it. Noise is -1."""
+"""The paper's data sets, and noise for any other. Noise is -1."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_iris
-from sklearn.metrics import adjusted_rand_score
-from sklearn.preprocessing import minmax_scale, scale
-
-
-@dataclass(frozen=True)
-class LabelledSet:
-    name: str
-    data: np.ndarray
-    references: list[np.ndarray]
-    metric: str = "euclidean"
-
-    @property
-    def group(self) -> str:
-        return self.name.split("/")[0]
-
-    def score(self, labels: np.ndarray) -> float:
-        """The best adjusted Rand index over the references."""
-        return max(ari(reference, labels) for reference in self.references)
-
-
-def ari(first: np.ndarray, second: np.ndarray) -> float:
-    """The adjusted Rand index, with every noise point as a cluster of its own."""
-    own = -1 - np.arange(len(first))
-    return adjusted_rand_score(np.where(first < 0, own, first), np.where(second < 0, own, second))
-
-
-def battery(folder: Path) -> Iterator[LabelledSet]:
-    """Read a folder in the layout of Gagolewski's suite, where `.dist.gz` is a distance matrix."""
-    for path in sorted([*folder.glob("*/*.data.gz"), *folder.glob("*/*.dist.gz")]):
-        stem, kind, _ = path.name.split(".")
-        data = np.loadtxt(path, ndmin=2)
-        if path.parent.name == "uci":
-            data = scale(data[:, np.ptp(data, axis=0) > 0])
-        label_files = sorted(path.parent.glob(f"{stem}.labels*.gz"))
-        references = [np.loadtxt(file, dtype=int) - 1 for file in label_files]
-        metric = "precomputed" if kind == "dist" else "euclidean"
-        yield LabelledSet(f"{path.parent.name}/{stem}", data, references, metric)
+from sklearn.preprocessing import minmax_scale
 
 
 def paper_gaussians(seed: int = 0, noise: int = 0) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """A whole default fit beside one fit of the fastest peer, with the ARI of each.
 
-    python benchmarks/scale.py [CASE ...]
+    PYTHONPATH=. python benchmarks/scale.py [CASE ...]
 
 Each fit runs in a process of its own, after a small fit that loads the compiled code.
 """
@@ -13,44 +13,61 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from datasets import add_noise, ari
-from generated import shapes
+from datasets import add_noise
 from scipy.spatial.distance import cdist
-from sklearn.datasets import make_blobs
+from sklearn.datasets import make_blobs, make_moons
 
 import evoclust
+from training.tasks import ari
+
+BOTH, DEFAULT = ["DBSCANRC", "MultiDensityRC"], ["MultiDensityRC"]
 
 
 def blobs(n: int, dimensions: int):
-    """Ten Gaussians of unequal spread, and a tenth as many points of uniform noise."""
-    rng = np.random.default_rng(7)
-    spreads, inliers = rng.uniform(0.5, 1.5, 10), round(n / 1.1)
-    box = (-40, 40) if dimensions == 2 else (-10, 10)
+    """Six Gaussians with centres within 25 of 0, and 10% uniform noise."""
+    inliers = round(0.9 * n)
     points, labels = make_blobs(
-        inliers, dimensions, centers=10, cluster_std=spreads, center_box=box, random_state=7
+        inliers, dimensions, centers=6, center_box=(-25, 25), random_state=7
     )
-    return add_noise(points, labels, n / inliers - 1, rng)
+    return add_noise(points, labels, n / inliers - 1, np.random.default_rng(7))
 
 
-def outlines(n: int, _: int):
-    """Arcs, bars, waves and discs, with 5% noise."""
+def moons(n: int, _: int):
+    """Two moons, with 5% noise."""
+    points, labels = make_moons(round(0.95 * n), noise=0.06, random_state=7)
+    return add_noise(points, labels, 1 / 19, np.random.default_rng(7))
+
+
+def topics(n: int, dimensions: int):
+    """Sixty topics of unequal size, each spread in a few directions and blurred in all."""
     rng = np.random.default_rng(7)
-    points, labels = shapes(rng, 3000)
-    # Drawn large, the shapes would be set a hair apart; each point is spread into many instead.
-    chosen = rng.integers(len(points), size=round(n / 1.05))
-    jittered = points[chosen] + rng.normal(0, 0.06, (len(chosen), 2))
-    return add_noise(jittered, labels[chosen], 0.05, rng)
+    labels = rng.choice(60, n, p=rng.dirichlet(np.full(60, 4)))
+    points = rng.standard_normal((n, dimensions), np.float32)
+    for topic in range(60):
+        rows = np.flatnonzero(labels == topic)
+        centre, *axes = rng.standard_normal((9, dimensions), np.float32)
+        points[rows] += centre + 0.25 * rng.standard_normal((len(rows), 8), np.float32) @ axes
+    return points, labels
 
 
-# The maker, the number of entities and of features, the metric, and the peers.
+def pairs(n: int, dimensions: int):
+    """Records that each have one near copy, so that the model must read them all."""
+    rng, labels = np.random.default_rng(7), np.arange(n) // 2
+    points = rng.standard_normal((n // 2, dimensions), np.float32)[labels]
+    return points + 0.1 * rng.standard_normal(points.shape, np.float32), labels
+
+
+# The maker, the number of entities and of features, the metric, the peers, and our estimators.
 CASES = {
-    "matrix-1k": (blobs, 1_000, 8, "precomputed", ["hdbscan"]),
-    "matrix-10k": (blobs, 10_000, 8, "precomputed", ["hdbscan"]),
-    "blobs-100k-8": (blobs, 100_000, 8, "euclidean", ["hdbscan", "fast-hdbscan"]),
-    "blobs-100k-2": (blobs, 100_000, 2, "euclidean", ["fast-hdbscan"]),
-    "shapes-100k-2": (outlines, 100_000, 2, "euclidean", ["fast-hdbscan"]),
-    "blobs-1m-2": (blobs, 1_000_000, 2, "euclidean", ["fast-hdbscan"]),
-    "cosine-20k-384": (blobs, 20_000, 384, "cosine", ["scikit-learn"]),
+    "matrix-1k": (blobs, 1_000, 8, "precomputed", ["hdbscan"], BOTH),
+    "matrix-10k": (blobs, 10_000, 8, "precomputed", ["hdbscan"], BOTH),
+    "blobs-100k-8": (blobs, 100_000, 8, "euclidean", ["hdbscan", "fast-hdbscan"], BOTH),
+    "blobs-100k-2": (blobs, 100_000, 2, "euclidean", ["fast-hdbscan"], BOTH),
+    "moons-100k-2": (moons, 100_000, 2, "euclidean", ["fast-hdbscan"], BOTH),
+    "blobs-1m-2": (blobs, 1_000_000, 2, "euclidean", ["fast-hdbscan"], BOTH),
+    "topics-100k-384": (topics, 100_000, 384, "cosine", ["evoc"], DEFAULT),
+    "topics-1m-384": (topics, 1_000_000, 384, "cosine", [], DEFAULT),
+    "pairs-100k-64": (pairs, 100_000, 64, "euclidean", [], DEFAULT),
 }
 
 
@@ -63,10 +80,10 @@ def clusterer(name: str, metric: str):
         import fast_hdbscan
 
         return fast_hdbscan.HDBSCAN()
-    if name == "scikit-learn":
-        from sklearn.cluster import HDBSCAN
+    if name == "evoc":
+        import evoc
 
-        return HDBSCAN(metric=metric, copy=False, n_jobs=-1)
+        return evoc.EVoC()
     return getattr(evoclust, name)(metric=metric, random_state=0)
 
 
@@ -76,15 +93,15 @@ def resident_bytes() -> int:
 
 def measure(case: str, name: str) -> tuple[float, float, float]:
     """Return the seconds of the best of up to three fits, the extra megabytes, and the ARI."""
-    make, n, dimensions, metric, _ = CASES[case]
+    make, n, dimensions, metric, *_ = CASES[case]
     points, truth = make(n, dimensions)
     data = cdist(points, points) if metric == "precomputed" else points
-    some = slice(None, None, max(1, n // 2000))
+    some = slice(None, None, max(1, n // 6000))
     clusterer(name, metric).fit(
         data[some, some].copy() if data is not points else data[some].copy()
     )
     before, times = resident_bytes(), []
-    while len(times) < 3 and sum(times) < 8:
+    while len(times) < 3 and sum(times) < 4:
         start = time.perf_counter()
         labels = clusterer(name, metric).fit_predict(data)
         times.append(time.perf_counter() - start)
@@ -99,12 +116,12 @@ def main() -> None:
     context = multiprocessing.get_context("spawn")
     for case in parser.parse_args().cases or CASES:
         fastest = np.inf
-        for name in [*CASES[case][-1], "DBSCANRC", "MultiDensityRC"]:
+        for name in [*CASES[case][-2], *CASES[case][-1]]:
             with ProcessPoolExecutor(1, context) as process:
                 seconds, megabytes, score = process.submit(measure, case, name).result()
             ours = name.endswith("RC")
             fastest = fastest if ours else min(fastest, seconds)
-            ratio = f"{fastest / seconds:5.1f} times as fast" if ours else ""
+            ratio = f"{fastest / seconds:5.1f} times as fast" if ours and fastest < np.inf else ""
             figures = f"{seconds:8.3f} s {megabytes:6.0f} MB  ARI {score:.3f}"
             print(f"{case:15} {name:15}{figures}  {ratio}", flush=True)
 

@@ -1,6 +1,6 @@
 """SMC-R beside FasterPAM, a plain Sammon mapping, and scikit-learn's MDS with KMeans.
 
-Usage: python benchmarks/smcr.py DATA [SECTION...], where DATA holds `battery/` and `real/`.
+Usage: PYTHONPATH=. python benchmarks/smcr.py DATA [SECTION...]; DATA holds `battery/` and `real/`.
 """
 
 import timeit
@@ -9,7 +9,7 @@ from pathlib import Path
 import kmedoids
 import numpy as np
 import pandas as pd
-from datasets import ari, battery, paper_gaussians, wisconsin
+from datasets import paper_gaussians, wisconsin
 from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 from sections import run_sections
@@ -20,6 +20,8 @@ from sklearn.preprocessing import scale
 
 from evoclust import SMCR, Clustering, Relation
 from evoclust.fitness.stress import stress
+from training.labelled import labelled
+from training.tasks import ari
 
 
 def seconds(function, repeat: int = 1) -> float:
@@ -69,22 +71,22 @@ def accuracy(data: Path) -> None:
 def quality(data: Path) -> None:
     """The battery's sets with k <= 8, given k: the best starting individual and the evolved one"""
     rows = {}
-    for labelled in battery(data / "battery"):
-        if (k := int(labelled.references[0].max()) + 1) > 8:
+    for task in labelled(data / "battery"):
+        if (k := int(task.references[0].max()) + 1) > 8:
             continue
-        relation = Relation(labelled.data, labelled.metric)
+        relation = Relation(task.data, task.metric)
         start = SMCR(k, generations=0, random_state=0).fit(relation)
         evolved = SMCR(k, random_state=0).fit(relation)
         medoids = kmedoids.fasterpam(relation.block(slice(None), slice(None)), k, random_state=0)
         fitness = evolved.result_.logbook.select("best")
-        rows[labelled.name] = row = {
-            "FasterPAM": labelled.score(medoids.labels.astype(int)),
-            "start": labelled.score(start.labels_),
-            "evolved": labelled.score(evolved.labels_),
+        rows[task.name] = row = {
+            "FasterPAM": task.score(medoids.labels.astype(int)),
+            "start": task.score(start.labels_),
+            "evolved": task.score(evolved.labels_),
             "fitness gain": 1 - fitness[-1] / fitness[0],
             "generations": len(fitness) - 1,
         }
-        print(f"{labelled.name:28}", *(f"{name} {value:6.3f} " for name, value in row.items()))
+        print(f"{task.name:28}", *(f"{name} {value:6.3f} " for name, value in row.items()))
     table = pd.DataFrame(rows).T
     print(f"means over {len(table)} sets:\n{table.mean().round(3).to_string()}")
     for other in "FasterPAM", "start":
@@ -116,9 +118,9 @@ def maps(data: Path) -> None:
         "iris": (squareform(pdist(load_iris().data)), 3),
         "wine": (squareform(pdist(scale(load_wine().data))), 3),
     }
-    for labelled in battery(data / "battery"):
-        if labelled.metric == "precomputed":
-            sets[labelled.name] = labelled.data, int(labelled.references[0].max()) + 1
+    for task in labelled(data / "battery"):
+        if task.metric == "precomputed":
+            sets[task.name] = task.data, int(task.references[0].max()) + 1
     for name, (distances, k) in sets.items():
         start = SMCR(k, metric="precomputed", generations=0, random_state=0).fit(distances).stress_
         final = SMCR(k, metric="precomputed", random_state=0).fit(distances).stress_

@@ -7,32 +7,23 @@ DATA holds the folders `battery` and `field`.
 Each set is judged by the weights that never saw its corpus.
 """
 
-import os
 import time
 from pathlib import Path
 
 import numpy as np
 import optuna
 import pandas as pd
+from quality import held_out
 from scipy.stats import randint
 from sections import run_sections
 from sklearn.cluster import HDBSCAN
 
 from evoclust import EstimatorSearch, Relation, dbcv, evolve, make_toolbox
 from evoclust.problems import DBSCANRCProblem, LocusProblem
-from training.labelled import folds, labelled
 
 PICKS = "valleys", "ideal"
 MOST_ENTITIES = 500  # for the search, which fits HDBSCAN a hundred times per set
 SPACE = {"min_cluster_size": randint(2, 80), "cluster_selection_method": ["eom", "leaf"]}
-
-
-def held_out(data: Path, table: str):
-    tasks, names = list(labelled(data)), set(pd.read_csv(data / table)["set"])
-    fold_of = folds(tasks)
-    for task in (task for task in tasks if task.name in names):
-        os.environ["EVOCLUST_WEIGHTS"] = f"build/folds/fold{fold_of[task.corpus]}.npz"
-        yield task, Relation(task.data, task.metric)
 
 
 def picks(data: Path) -> None:
