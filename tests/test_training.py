@@ -45,12 +45,12 @@ def test_a_fold_gives_its_corpora_no_weight(folder):
 def test_descent_learns_probabilities():
     rng = np.random.default_rng(0)
     features = rng.normal(size=(20_000, 3)).astype(np.float16)
-    truth = 1 / (1 + np.exp(-3.0 * features[:, 0] * features[:, 1]))
+    truth = 1 / (1 + np.exp(-3 * features[:, :2].astype(float).prod(axis=1)))
     outcomes = rng.random(len(truth)) < truth
     network = fit(
         Rows(features, outcomes, np.ones(len(truth))), Recipe((16, 8), 0.01, 0), 1500, (None, 2)
     )
-    assert log_loss(outcomes, network(features)) < log_loss(outcomes, truth.astype(float)) + 0.01
+    assert log_loss(outcomes, network(features)) < log_loss(outcomes, truth) + 0.01
 
 
 def test_the_command_makes_weights_that_cluster(folder, monkeypatch):
