@@ -61,7 +61,7 @@ def pairs(n: int, dimensions: int):
 CASES = {
     "matrix-1k": (blobs, 1_000, 8, "precomputed", ["hdbscan"], BOTH),
     "matrix-10k": (blobs, 10_000, 8, "precomputed", ["hdbscan"], BOTH),
-    "blobs-100k-8": (blobs, 100_000, 8, "euclidean", ["hdbscan", "fast-hdbscan"], BOTH),
+    "blobs-100k-8": (blobs, 100_000, 8, "euclidean", ["fast-hdbscan"], BOTH),
     "blobs-100k-2": (blobs, 100_000, 2, "euclidean", ["fast-hdbscan"], BOTH),
     "moons-100k-2": (moons, 100_000, 2, "euclidean", ["fast-hdbscan"], BOTH),
     "blobs-1m-2": (blobs, 1_000_000, 2, "euclidean", ["fast-hdbscan"], BOTH),
