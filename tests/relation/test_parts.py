@@ -57,6 +57,25 @@ def test_parts_of_a_relation_have_its_distances(form):
     np.testing.assert_array_equal(source[first[inverse]], source)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int16])
+@pytest.mark.parametrize("jitter", [0, 1e-6])
+@pytest.mark.parametrize("k", [1, 7, 90])
+def test_searches_of_a_matrix_give_ties_to_the_first(dtype, jitter, k):
+    rng, n = np.random.default_rng(k), 700
+    upper = np.triu(rng.integers(0, 60, (n, n)), 1)
+    given = ((upper + upper.T) * (1 + jitter * rng.integers(2, size=(n, n)))).astype(dtype)
+    relation, D = Relation(given, "precomputed"), np.maximum(given, given.T).astype(float)
+
+    def assert_sorts(found, block):
+        np.testing.assert_array_equal(found.indices, block.argsort(kind="stable")[:, :k])
+        np.testing.assert_array_equal(found.distances, np.sort(block)[:, :k])
+
+    some, apart = rng.permutation(n)[:400], D + np.diag(np.full(n, np.inf))
+    assert_sorts(relation.neighbours(k), apart)
+    assert_sorts(relation.subset(some).neighbours(k), apart[np.ix_(some, some)])
+    assert_sorts(relation.neighbours_among(slice(None), some, k), D[:, some])
+
+
 @pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
 def test_a_saturated_score_alone_does_not_make_a_repeat(convert):
     S = np.array([[9, 9, 9, 2], [9, 9, 9, 5], [9, 9, 9, 5], [2, 5, 5, 9]])

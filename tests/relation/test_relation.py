@@ -202,6 +202,31 @@ def test_one_bad_cell_is_found_anywhere(at, order):
         Relation(matrix, "precomputed")
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_quick_check_of_a_large_matrix_misses_nothing(dtype, monkeypatch):
+    monkeypatch.setattr("evoclust.relation.storage.matrix._CELLS_WORTH_COMPILING", 0)
+    plain, at, mirror = 1 - np.eye(600), (3, 599), (599, 3)
+
+    def read(here, there, metric="precomputed"):
+        return Relation(changed(plain, (at, here), (mirror, there)).astype(dtype), metric)
+
+    for here, there, fault in [
+        (np.nan, 1, "row 3, column 599 is NaN"),
+        (1, np.nan, "row 599, column 3 is NaN"),
+        (np.nan, np.nan, "is NaN"),
+        (1, 1.01, "not symmetric"),
+        (np.inf, 1, "not symmetric"),
+        (-1, -1, "negative"),
+    ]:
+        with pytest.raises(ValueError, match=fault):
+            read(here, there)
+    with pytest.raises(ValueError, match="is inf"):
+        read(np.inf, np.inf, "similarity")
+    assert read(np.inf, np.inf).largest == 1
+    assert read(2, 2.00001).largest == read(2, 2.00001).pairs(3, 599) == dtype(2.00001)
+    assert read(2, 2.00001, "similarity").top_similarity == 2
+
+
 def test_distances_read_as_features_warn():
     with pytest.warns(UserWarning, match="metric='precomputed'") as caught:
         Relation(DISTANCES)

@@ -38,11 +38,11 @@ class CellRules:
         sizes = np.unique(np.abs(sample[np.isfinite(sample)].astype(float)))
         self._typical = float(sizes[len(sizes) // 2]) if len(sizes) else 0.0
         resolution = float(np.finfo(sample.dtype).eps) if sample.dtype.kind == "f" else 0.0
-        self._slack = max(_ROUNDING * self._typical, 4 * resolution)
+        self.slack = max(_ROUNDING * self._typical, 4 * resolution)
 
     def check_diagonal(self, diagonal: NDArray[Any]) -> None:
         """Refuse a distance matrix in which an entity is apart from itself."""
-        is_zero = np.abs(diagonal.astype(float)) <= _DIAGONAL_ROUNDING * self._typical + self._slack
+        is_zero = np.abs(diagonal.astype(float)) <= _DIAGONAL_ROUNDING * self._typical + self.slack
         if not self.is_similarity and not is_zero.all():
             i = int(is_zero.argmin())
             raise ValueError(
@@ -55,13 +55,18 @@ class CellRules:
         """Check `values` against their mirror images; `locate` maps an index to a cell."""
         if values.size == 0:
             return Extent()
-        is_symmetric = values is mirrored or bool((values == mirrored).all())
+        settled = np.ascontiguousarray(mirrored)  # in one piece, for the passes that follow
+        is_symmetric = values is mirrored or bool((values == settled).all())
         if not is_symmetric:
-            mirrored = mirrored.copy()  # in the order of `values`, for the passes that follow
-            self._check_symmetry(values, mirrored, locate)
-            values = self.farther(values, mirrored)
-        low, high, _ = self.check_values(values, lambda *at: self._cell(*locate(*at)))
+            self._check_symmetry(values, settled, locate)
+            settled = self.farther(values, settled)
+        low, high, _ = self.check_values(settled, lambda *at: self._cell(*locate(*at)))
         return Extent(low, high, is_symmetric)
+
+    def is_ordinary(self, extent: Extent) -> bool:
+        """Tell whether cells in this range are all finite, and none nearer than possible."""
+        is_finite = -np.inf < extent.low <= extent.high < np.inf
+        return is_finite and (self.is_similarity or extent.low >= -self.slack)
 
     def check_values(self, values: NDArray[Any], name: Callable[..., str]) -> Extent:
         """Refuse NaN and what is nearer than possible; `name` describes an index of `values`."""
@@ -76,7 +81,7 @@ class CellRules:
                 f"The similarity at {name(*_first(values == np.inf))} is inf. "
                 "Replace it by the largest finite similarity."
             )
-        if not self.is_similarity and low < -self._slack:
+        if not self.is_similarity and low < -self.slack:
             raise ValueError(
                 f"The distance at {name(*_first(values == values.min()))} is negative ({low:g}). "
                 "If these are similarities, pass metric='similarity'; otherwise correct it."
@@ -89,12 +94,12 @@ class CellRules:
     def _check_symmetry(self, values: NDArray[Any], mirrored: NDArray[Any], locate: Locate) -> None:
         with np.errstate(invalid="ignore"):
             gaps = np.subtract(values, mirrored, dtype=float)
-        if np.abs(gaps, out=gaps).max() <= self._slack:
+        if np.abs(gaps, out=gaps).max() <= self.slack:
             return
         self.check_values(values, lambda *at: self._cell(*locate(*at)))
         self.check_values(mirrored, lambda *at: self._cell(*locate(*at)[::-1]))
         sizes = np.minimum(np.abs(values, dtype=float), np.abs(mirrored, dtype=float))
-        if (differs := gaps > self._slack + _ROUNDING * sizes).any():
+        if (differs := gaps > self.slack + _ROUNDING * sizes).any():
             at = _first(differs)
             i, j = locate(*at)
             raise ValueError(

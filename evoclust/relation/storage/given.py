@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evoclust._support.arrays import Floats, Ints
-from evoclust.relation.search.neighbours import Neighbours, smallest_stored
+from evoclust.relation.search.neighbours import Neighbours, smallest_stored, without_own
 from evoclust.relation.storage.cells import CellRules
 from evoclust.relation.storage.inputs import (
     as_csr,
@@ -79,6 +79,15 @@ class Part(Given):
     def block(self, rows: Ints, columns: Selection) -> Floats:
         """Read the members' cells."""
         return self._matrix.block(self._members[rows], self._members[columns])
+
+    def screen_among(self, rows: Ints, columns: Selection) -> Screen:
+        """Screen the members' cells."""
+        return self._matrix.screen_among(self._members[rows], self._members[columns])
+
+    def nearest(self, rows: Ints, k: int) -> Neighbours:
+        """Let the matrix search the members."""
+        members = self._members
+        return without_own(self._matrix.chunk_among(members[rows], members, k + 1), rows)
 
     def pairs(self, i: Ints, j: Ints) -> Floats:
         """Read the members' cells."""

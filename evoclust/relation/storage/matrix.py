@@ -1,6 +1,7 @@
 """Square and condensed matrices, read where they lie."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from math import isqrt
 from typing import Any
 
@@ -8,14 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evoclust._support.arrays import Floats, Ints
-from evoclust._support.kernels import map_threads
+from evoclust._support.kernels import kernel, map_threads
+from evoclust.relation.search.neighbours import Neighbours, smallest_in_rows, without_own
 from evoclust.relation.storage.cells import CellRules, Extent
 from evoclust.relation.storage.given import Given, sample_of
 from evoclust.relation.storage.inputs import Names
-from evoclust.relation.storage.store import ALL, BLOCK_CELLS, Screen, Selection
+from evoclust.relation.storage.store import BLOCK_CELLS, Screen, Selection
 
 # Compared tile by tile, a matrix and its transpose are both read from the processor's cache.
-_TILE = 400
+_TILE = 280
+_CELLS_WORTH_COMPILING = 2**22
 
 
 class Square(Given):
@@ -32,6 +35,17 @@ class Square(Given):
         if abs(matrix.strides[0]) < abs(matrix.strides[1]):
             self._matrix = matrix.T  # the same distances, with each row in one piece
 
+    @property
+    def _suits_kernels(self) -> bool:
+        return self._matrix.dtype in (np.float32, np.float64) and self._matrix.flags.c_contiguous
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether the cells are the distances as they lie."""
+        rules = self.rules
+        is_exact = rules.extent.is_symmetric and rules.extent.low >= 0 and not rules.is_similarity
+        return is_exact and self._suits_kernels and not self._matrix.diagonal().any()
+
     def _check_tile(self, corner: tuple[int, int]) -> Extent:
         top, left = corner
         rows, columns = slice(top, top + _TILE), slice(left, left + _TILE)
@@ -40,15 +54,33 @@ class Square(Given):
             tile = tile.astype(float)
             np.fill_diagonal(tile, self.rules.far)
             mirrored = tile.T
+        elif self._matrix.size > _CELLS_WORTH_COMPILING and self._suits_kernels:
+            mirrored, rules = mirrored.copy(), self.rules
+            ends = np.repeat(np.array([[np.inf], [-np.inf]], tile.dtype), tile.shape[1], axis=1)
+            unequal, doubtful = _glance(
+                self._matrix[rows], left, mirrored, rules.is_similarity, rules.slack, ends
+            )
+            extent = Extent(float(ends.min()), float(ends.max()), not unequal)
+            if not doubtful and rules.is_ordinary(extent):
+                return extent
         return self.rules.check(tile, mirrored, lambda i, j: (top + i, left + j))
 
     def block(self, rows: Ints, columns: Selection) -> Floats:
         """Read the cells, and their mirror images only if any differ."""
+        if self.rules.extent.is_symmetric:
+            return self._as_given(rows, columns)
+        return self._read(rows if isinstance(columns, slice) else rows[:, None], columns)
+
+    def _as_given(self, rows: Ints, columns: Selection) -> Floats:
+        """Read the cells without their mirror images."""
+        matrix = self._matrix
         if isinstance(columns, slice):
-            return self._read(rows, columns)
-        if self.rules.extent.is_symmetric and 8 * len(columns) > self.size:
-            return self.rules.distances(self._matrix[rows].take(columns, axis=1))
-        return self._read(rows[:, None], columns)
+            cells = matrix[rows, columns]
+        elif 8 * len(columns) > self.size:
+            cells = matrix[rows].take(columns, axis=1)
+        else:
+            cells = matrix[rows[:, None], columns]
+        return self.rules.distances(cells)
 
     def pairs(self, i: Ints, j: Ints) -> Floats:
         """Read the cells."""
@@ -62,21 +94,50 @@ class Square(Given):
 
     def whole(self) -> Floats:
         """Return the matrix itself if it needs no conversion."""
-        matrix, rules = self._matrix, self.rules
-        is_plain = rules.extent.is_symmetric and rules.extent.low >= 0 and not rules.is_similarity
-        if is_plain and matrix.dtype == float and matrix.flags.c_contiguous:
-            return matrix
-        return super().whole()
+        return self._matrix if self._is_plain and self._matrix.dtype == float else super().whole()
 
-    def screen(self, rows: Ints) -> Screen:
+    def nearest(self, rows: Ints, k: int) -> Neighbours:
+        """Search everyone."""
+        return without_own(self.chunk_among(rows, np.arange(self.size), k + 1), rows)
+
+    def chunk_among(self, rows: Ints, candidates: Ints, k: int) -> Neighbours:
+        """Search the rows where they lie, unless the candidates are few."""
+        if self._is_plain and 16 * len(candidates) > self.size:
+            return smallest_in_rows(self._matrix, rows, self.places(candidates), k)
+        return super().chunk_among(rows, candidates, k)
+
+    def screen_among(self, rows: Ints, columns: Selection) -> Screen:
         """Let the rows alone serve as lower bounds, because columns are slow to read."""
+        block = self._as_given(rows, columns)
         if self.rules.extent.is_symmetric:
-            return self.block(rows, ALL), None
-        return self.rules.distances(self._matrix[rows]), lambda i, j: self._read(rows[i], j)
+            return block, None
+        others = np.arange(self.size)[columns]
+        return block, lambda i, j: self._read(rows[i], others[j])
 
     def contents(self) -> Iterable[NDArray[Any]]:
         """Return the matrix."""
         return [self._matrix]
+
+
+@kernel
+def _glance(
+    strip: Floats, left: int, mirrored: Floats, is_similarity: bool, slack: float, ends: Floats
+) -> tuple[int, int]:
+    """Count the cells that differ from their mirror images at all, and by more than `slack`.
+
+    The rows of `ends` get the least and the greatest of each column's farther directions.
+    """
+    lows, highs, unequal, doubtful = ends[0], ends[1], 0, 0
+    for i in range(len(mirrored)):
+        cells, images = strip[i, left:], mirrored[i]
+        for t in range(len(images)):
+            a, b = cells[t], images[t]
+            unequal += a != b
+            doubtful += (a != b) & (not abs(a - b) <= slack)
+            farther = a if (a < b) == is_similarity else b
+            lows[t] = farther if farther < lows[t] else lows[t]
+            highs[t] = farther if farther > highs[t] else highs[t]
+    return unequal, doubtful
 
 
 class Condensed(Given):

@@ -117,7 +117,11 @@ class Store(ABC):
 
     def screen(self, rows: Ints) -> Screen:
         """Return the distances from `rows` to everyone, or quicker lower bounds."""
-        return self.block(rows, ALL), None
+        return self.screen_among(rows, ALL)
+
+    def screen_among(self, rows: Ints, columns: Selection) -> Screen:
+        """Likewise, to some entities."""
+        return self.block(rows, columns), None
 
     def nearest(self, rows: Ints, k: int) -> Neighbours:
         """Return the `k` nearest others of a chunk of rows."""
@@ -132,13 +136,23 @@ class Store(ABC):
 
     def nearest_among(self, rows: Ints, candidates: Ints, k: int) -> Neighbours:
         """Return the `k` nearest of `candidates` for each of `rows`, by place in `candidates`."""
+        return self.gather(
+            lambda some: self.chunk_among(rows[some], candidates, k), np.arange(len(rows)), k
+        )
 
-        def find(some: Ints) -> Neighbours:
-            block = self.block(rows[some], candidates)
-            block[rows[some, None] == candidates] = 0
+    def chunk_among(self, rows: Ints, candidates: Ints, k: int) -> Neighbours:
+        """Likewise, for a chunk of rows."""
+        (block, measure), own = self.screen_among(rows, candidates), self.places(candidates)[rows]
+        block[own != NOBODY, own[own != NOBODY]] = 0
+        if measure is None:
             return smallest(block, k)
+        return smallest(block, k, lambda i, j: np.where(own[i] == j, 0, measure(i, j)))
 
-        return self.gather(find, np.arange(len(rows)), k)
+    def places(self, members: Ints) -> Ints:
+        """Return each entity's place in `members`, or NOBODY."""
+        places = np.full(self.size, NOBODY, np.int32)
+        places[members] = np.arange(len(members))
+        return places
 
     def exits(self, rows: Ints, search: ExitSearch) -> Neighbours:
         """Answer `search` for each of `rows`, in lists of length 1."""
