@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -16,7 +17,7 @@ Value = TypeVar("Value")
 
 # Starting threads takes about as long as this many simple steps of a kernel.
 _WORK_WORTH_THREADS = 500_000
-_SECONDS_WORTH_THREADS = 1e-3
+_SECONDS_WORTH_THREADS = 4e-4
 
 
 def kernel(function: Function) -> Function:
@@ -54,8 +55,26 @@ def map_threads(
     """
     if work < _WORK_WORTH_THREADS or thread_count() == 1:
         return [function(item) for item in items]
-    with ThreadPoolExecutor(thread_count()) as threads:
-        return list(threads.map(function, items))
+    # Each thread, and the caller too, takes the next item. A future per item would cost more.
+    waiting = enumerate(list(items))
+    results: dict[int, Value] = {}
+    errors: dict[int, BaseException] = {}
+
+    def work_off() -> None:
+        for place, item in waiting:
+            try:
+                results[place] = function(item)
+            except BaseException as error:
+                errors[place] = error
+                deque(waiting, 0)
+
+    with ThreadPoolExecutor(thread_count() - 1) as helpers:
+        for _ in range(thread_count() - 1):
+            helpers.submit(work_off)
+        work_off()
+    if errors:
+        raise errors[min(errors)]  # as it would be without threads
+    return [results[place] for place in range(len(results))]
 
 
 def map_if_slow(
