@@ -34,11 +34,12 @@ class DBSCANRCProblem(DensityProblem):
 
     def cut(self, min_pts: int, radius: float) -> Clustering:
         """Return DBSCAN's clustering at one setting."""
-        tree = self.tree(min_pts)
-        labels = renumber(
-            _cut(tree.order, tree.joins, tree.anchor, tree.reach, radius), len(tree.core)
-        )
+        labels = self._labels(min_pts, radius)
         return Clustering(labels, parameters={"eps": radius, "min_samples": min_pts + 1})
+
+    def _labels(self, min_pts: int, radius: float) -> Ints:
+        _, order, joins, anchor, reach = self.tree(min_pts)
+        return renumber(_cut(order, joins, anchor, reach, radius), len(order))
 
     def tree(self, min_pts: int) -> DensityTree:
         """Return DBSCAN's results at every radius, with the entities' weights if they have any."""
@@ -80,6 +81,26 @@ class PaperDBSCANRCProblem(DBSCANRCProblem):
         nudged = max(radius * (1 + 1e-9), np.finfo(float).tiny ** 0.5)
         # At a MinPts of 0 each entity could be a cluster, for which the fitness is perfect.
         return max(1, round(to_fraction(genome[8:]) * self._total)), nudged
+
+    def _labels(self, min_pts: int, radius: float) -> Ints:
+        """Spare the tree where nobody is core, or where one core reaches everyone."""
+        n = len(self.relation)
+        if self.constraints.weights is None:
+            least_cores = self.relation.cached(_least_cores)
+            if min_pts >= n or radius < least_cores[min_pts]:
+                return np.full(n, NOISE, np.int32)
+            if radius >= least_cores[-1]:
+                return np.zeros(n, np.int32)
+        return super()._labels(min_pts, radius)
+
+
+def _least_cores(relation: Relation) -> Floats:
+    """Return, for each MinPts, the radius at which the first entity becomes core."""
+    least = np.full(len(relation), np.inf)
+    for _, block in relation.blocks():
+        block.sort()
+        np.minimum(least, block.min(axis=0), out=least)
+    return least
 
 
 def _weighted_tree(relation: Relation, knowledge: Any, min_pts: int) -> DensityTree:

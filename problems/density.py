@@ -1,16 +1,22 @@
 """What the density problems share."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
+
+from deap import tools
 
 from evoclust._support.memory import require_memory
 from evoclust.core.clustering import Clustering
 from evoclust.core.objective import Objective
 from evoclust.fitness.valleys import ExpectedARI, valleys
+from evoclust.hierarchy.answer import Answer
 from evoclust.hierarchy.knowledge import Knowledge
 from evoclust.hierarchy.point_features import LARGEST_SEEN
 from evoclust.problems.base import Problem
 from evoclust.problems.constraints import Constraints
+
+_NEGLIGIBLE = 1e-3  # in expected adjusted Rand index
 
 
 class DensityProblem(Problem):
@@ -57,3 +63,19 @@ class DensityProblem(Problem):
         if objective.function != valleys.function:
             return objective
         return replace(objective, function=ExpectedARI(self.constraints.request))
+
+    @property
+    def answer(self) -> Answer:
+        """The model of the data, with its dendrogram."""
+        return Answer.of(self.relation, self.constraints.request)
+
+    def is_settled(self, logbook: tools.Logbook) -> bool:
+        """Tell whether a search by `valleys` has matched the model's partition and stalled."""
+        best = [row["best"] for row in logbook[-2:]]
+        has_stalled = len(best) == 2 and best[1] - best[0] < _NEGLIGIBLE
+        return bool(has_stalled and best[1] > self._own_score - _NEGLIGIBLE)
+
+    @cached_property
+    def _own_score(self) -> float:
+        answer = self.answer
+        return answer.pairs.expected_ari(answer.dendrogram.partition(answer.start))

@@ -7,7 +7,6 @@ import numpy as np
 
 from evoclust._support.arrays import NOISE, Bools, Ints
 from evoclust.core.clustering import Clustering
-from evoclust.hierarchy.answer import Answer
 from evoclust.hierarchy.network import revision
 from evoclust.operators.bits import flip_bits, to_integer
 from evoclust.operators.labels import renumber
@@ -36,11 +35,6 @@ class MultiDensityProblem(DensityProblem):
     def revision(self) -> str:
         """The dendrogram follows from the model's weights."""
         return revision()
-
-    @property
-    def answer(self) -> Answer:
-        """The model of the data, with its dendrogram."""
-        return Answer.of(self.relation, self.constraints.request)
 
     def decode(self, genome: bytearray) -> Clustering:
         """Return the genome's clusters, and the `outlier_ratio` beyond which entities are noise."""

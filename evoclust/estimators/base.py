@@ -25,7 +25,7 @@ class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     metric: Any
     fitness: Any
     population_size: int
-    generations: int
+    generations: int | None
     random_state: Any
     n_workers: int | None
     checkpoint: str | PathLike[str] | None
@@ -41,10 +41,9 @@ class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
                 result = evolve(
                     toolbox,
                     self.population_size,
-                    self.generations,
                     seed=self._seed(),
                     checkpoint=self.checkpoint,
-                    **self._search_options(),
+                    **self._stops(problem),
                 )
             except InfeasibleError as error:
                 self._adopt(problem, error.result)  # which may refuse it in the user's own terms
@@ -64,9 +63,9 @@ class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _adopt(self, problem: Any, result: Result) -> None:
         """Set the fitted attributes that are the subclass's own."""
 
-    def _search_options(self) -> dict[str, Any]:
-        """Return further arguments for `evolve`, such as a stop at convergence."""
-        return {}
+    def _stops(self, problem: Any) -> dict[str, Any]:
+        """Return the arguments of `evolve` that end the search."""
+        return {"generations": self.generations}
 
     def _relation(self, X: Any) -> Relation:
         """Return what is clustered, and record its features as scikit-learn does."""

@@ -29,7 +29,8 @@ class DBSCANRC(DensityClusterer):
             follow their neighbours. None reads all, with exact neighbours.
         literal: Whether to use the paper's encoding and fitness; see `paper`.
         population_size: The number of individuals.
-        generations: The number of generations after the starting one.
+        generations: The number of generations after the starting one. By default at most 15: under
+            "valleys" the search ends once it matches the model's own partition and stops gaining.
         random_state: One seed gives one result.
         n_workers: The number of SCOOP workers that evaluate; by default none.
         checkpoint: A file to save the search to, and to resume from if it exists.
@@ -56,6 +57,7 @@ class DBSCANRC(DensityClusterer):
     """
 
     _placing = "eps_", "min_samples_", "_core"
+    _most_generations = 15
 
     def __init__(
         self,
@@ -68,7 +70,7 @@ class DBSCANRC(DensityClusterer):
         sample_size: int | None = LARGEST_SEEN,
         literal: bool = False,
         population_size: int = 30,
-        generations: int = 15,
+        generations: int | None = None,
         random_state: Any = None,
         n_workers: int | None = None,
         checkpoint: str | PathLike[str] | None = None,

@@ -36,6 +36,7 @@ class DensityClusterer(EvolutionaryClusterer):
     """Adds constraints, outlier scores, a report, `predict` and `save` to a search."""
 
     _placing: ClassVar[tuple[str, ...]]  # the numbers and arrays that `_assign` needs
+    _most_generations: ClassVar[int]  # unless `generations` is given
     _findings: Findings | StoredFindings
 
     def __init__(
@@ -48,7 +49,7 @@ class DensityClusterer(EvolutionaryClusterer):
         max_noise: float | None = None,
         sample_size: int | None = LARGEST_SEEN,
         population_size: int = 20,
-        generations: int = 10,
+        generations: int | None = None,
         random_state: Any = None,
         n_workers: int | None = None,
         checkpoint: str | PathLike[str] | None = None,
@@ -235,6 +236,13 @@ class DensityClusterer(EvolutionaryClusterer):
             sample_size=self.sample_size,
             **known,
         )
+
+    def _stops(self, problem: DensityProblem) -> dict[str, Any]:
+        if self.generations is not None:
+            return {"generations": self.generations}
+        fitness = problem.default_fitness if self.fitness is None else self.fitness
+        until = problem.is_settled if fitness in ("valleys", valleys) else None
+        return {"generations": self._most_generations, "until": until}
 
     def _adopt(self, problem: Any, result: Result) -> None:
         problem.constraints.require(result.best)

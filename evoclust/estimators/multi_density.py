@@ -25,7 +25,8 @@ class MultiDensityRC(DensityClusterer):
         sample_size: How many distinct entities the default fitness reads at first. The others
             follow their neighbours. None reads all, with exact neighbours.
         population_size: The number of individuals.
-        generations: The number of generations after the starting one.
+        generations: The number of generations after the starting one. By default at most 10: under
+            "valleys" the search ends once it matches the model's own partition and stops gaining.
         random_state: One seed gives one result.
         n_workers: The number of SCOOP workers that evaluate; by default none.
         checkpoint: A file to save the search to, and to resume from if it exists.
@@ -52,6 +53,7 @@ class MultiDensityRC(DensityClusterer):
 
     _problem_type = MultiDensityProblem
     _placing = "outlier_ratio_", "_spacings", "_ratio", "_power"
+    _most_generations = 10
 
     def _adopt(self, problem: MultiDensityProblem, result: Result) -> None:
         super()._adopt(problem, result)

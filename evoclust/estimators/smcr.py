@@ -87,9 +87,10 @@ class SMCR(EvolutionaryClusterer):
             min_cluster_size=self.min_cluster_size,
         )
 
-    def _search_options(self) -> dict[str, Any]:
+    def _stops(self, problem: PaperSMCRProblem) -> dict[str, Any]:
         # Only the default fitness has a known scale on which to call a change negligible.
-        return {} if self.literal or self.fitness is not None else {"tolerance": 2e-5}
+        is_default = not self.literal and self.fitness is None
+        return {"generations": self.generations, "tolerance": 2e-5 if is_default else None}
 
     def _adopt(self, problem: PaperSMCRProblem, result: Result) -> None:
         best = result.best

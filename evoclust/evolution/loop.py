@@ -35,6 +35,7 @@ def evolve(
     patience: int = 5,
     max_evaluations: int | None = None,
     max_seconds: float | None = None,
+    until: Callable[[tools.Logbook], bool] | None = None,
     callbacks: Sequence[Callback] = (),
     progress: bool | None = None,
     checkpoint: str | PathLike[str] | None = None,
@@ -54,6 +55,7 @@ def evolve(
         patience: ...over this many generations.
         max_evaluations: Stop after the generation in which the logbook's `nevals` add up to this.
         max_seconds: Stop after the first generation that ends later than this.
+        until: Stop once this is true of the logbook. A resumed run asks before it goes on.
         callbacks: Each is called with the population and the logbook after every generation,
             and may return True to stop.
         progress: Whether a run that takes over two seconds shows a bar; by default on terminals.
@@ -72,7 +74,8 @@ def evolve(
     with open_run(checkpoint, toolbox, vars(scheme), seed, generations) as run:
         budget = (max_evaluations or math.inf) - sum(run.logbook.select("nevals"))
         for generation in _shown(range(len(run.logbook), generations + 1), progress):
-            if budget <= 0 or _converged(run.logbook, tolerance, patience):
+            is_done = until is not None and generation > 0 and until(run.logbook)
+            if is_done or budget <= 0 or _converged(run.logbook, tolerance, patience):
                 break
             step = scheme.step(toolbox, run.score, run.state.population, run.seed, generation)
             row = log_row(generation, step.evaluations, [one.fitness for one in step.population])

@@ -210,10 +210,26 @@ def test_predict_matches_the_columns_of_a_matrix_by_name(make):
         model.predict(distances.to_numpy()[:, :50])
 
 
-def test_a_checkpoint_resumes_to_the_same_result(make, tmp_path):
-    make(generations=2, checkpoint=tmp_path / "run.npz").fit(POINTS)
-    resumed = make(checkpoint=tmp_path / "run.npz").fit(POINTS)
-    assert resumed.result_.population == make().fit(POINTS).result_.population
+@pytest.mark.parametrize(("first", "then"), [(2, 6), (0, None), (None, None)])
+def test_a_checkpoint_resumes_to_the_same_result(make, first, then, tmp_path):
+    make(generations=first, checkpoint=tmp_path / "run.npz").fit(POINTS)
+    resumed = make(generations=then, checkpoint=tmp_path / "run.npz").fit(POINTS)
+    assert resumed.result_.population == make(generations=then).fit(POINTS).result_.population
+
+
+def test_only_the_default_search_ends_early_and_it_loses_nothing(make):
+    short, long = make().fit(POINTS).result_, make(generations=20).fit(POINTS).result_
+    assert len(short.logbook) < 11
+    assert len(long.logbook) == 21
+    assert short.best.scores["valleys"] > long.best.scores["valleys"] - 0.005
+    assert len(make(fitness="silhouette").fit(POINTS).result_.logbook) >= 11
+
+
+def test_a_search_that_falls_short_of_the_model_goes_on():
+    points, _ = make_blobs(
+        [200] * 3, centers=[[0, 0], [1, 0], [60, 0]], cluster_std=[0.05, 0.05, 9], random_state=0
+    )
+    assert len(DBSCANRC(random_state=0).fit(points).result_.logbook) == 16
 
 
 def awkward(rng):

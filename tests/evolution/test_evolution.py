@@ -127,6 +127,7 @@ def test_the_logbook_describes_each_generation():
     ("stop", "rows"),
     [
         ({"callbacks": [lambda _, logbook: len(logbook) == 3]}, 3),
+        ({"until": lambda logbook: logbook[-1]["gen"] == 3}, 4),
         ({"max_seconds": -1}, 1),
         ({"tolerance": np.inf, "patience": 4}, 5),
     ],
