@@ -11,8 +11,8 @@ from evoclust.cli.tables import protect
 from evoclust.readers import Reading
 from evoclust.readers.cells import MISSING, is_id_title, is_integer, require_distinct
 from evoclust.readers.delimited import Delimited
-from evoclust.readers.reading import Job, Options
-from evoclust.readers.source import open_source, read_lines
+from evoclust.readers.reading import Job
+from evoclust.readers.source import read_bytes, read_lines
 
 _NOISE_LABELS = {"-1", "noise", "outlier", "unassigned", "unclustered", *map(str.lower, MISSING)}
 _TITLE = re.compile(r"(.*[ _.])?(cluster|label|class|group)s?([ _.]id)?", re.I)
@@ -105,16 +105,15 @@ def _numbered(labels: list[str]) -> Ints:
 
 def _read_columns(path: str, encoding: str | None) -> list[list[str]]:
     """Return the columns as text, each with its title if it has one."""
-    with open_source(path) as stream:
-        try:
-            lines = read_lines(Job(Options(encoding=encoding)), stream)
-        except ValueError as error:
-            advice = re.sub("pass sheet=.*", "save the labels alone", str(error))
-            raise ValueError(advice.replace("encoding=", "label_encoding=")) from error
+    try:
+        lines = read_lines(Job(encoding=encoding), read_bytes(path))
+    except ValueError as error:
+        advice = re.sub("pass sheet=.*", "save the labels alone", str(error))
+        raise ValueError(advice.replace("encoding=", "label_encoding=")) from error
     # Labels need not be numbers, which is what the separator of a data file is known by.
     start = [line for line in lines[:30] if line.strip()]
     separator = next((mark for mark in "\t,;" if all(mark in line for line in start)), None)
-    table = Delimited(Job(Options(header=False, separator=separator, decimal=".")), lines)
+    table = Delimited(Job(header=False, separator=separator, decimal="."), lines)
     columns = [table.text(column).tolist() for column in table.columns]
     if not (filled := [column for column in columns if any(column)]):
         raise ValueError("the file holds no labels")

@@ -11,7 +11,7 @@ from typing import Any
 
 from evoclust.cli.spelling import as_options
 from evoclust.readers import Reading, read
-from evoclust.readers.reading import Options
+from evoclust.readers.reading import Job
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def naming(path: str) -> Iterator[None]:
 
 def read_input(arguments: Namespace, **more: Any) -> Reading:
     """Read FILE with the reader's options, to which `more` adds, or which it overrides."""
-    names = [option.name for option in fields(Options) if option.name in arguments]
+    names = [option.name for option in fields(Job) if option.name in arguments]
     with naming(arguments.file):
         reading = read(arguments.file, **{name: getattr(arguments, name) for name in names} | more)
     return replace(reading, notes=tuple(map(as_options, reading.notes)))

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from evoclust._support.arrays import Bools, Floats
 
@@ -28,7 +27,7 @@ _TITLED_RATIO, _UNTITLED_RATIO = 5, 20
 _FEWEST_ROWS, _FEWEST_COUNTS = 8, 16
 
 
-def typed(cells: NDArray[Any], missing: Collection[str]) -> Any:
+def typed(cells: Any, missing: Collection[str]) -> Any:
     """Return text as a Series of flags or dates if all of it is such, and else of strings."""
     text = pd.Series(cells, dtype=object)
     levels = [level for level in text.unique() if level not in missing]

@@ -4,17 +4,15 @@ import os
 from pathlib import PurePath
 from typing import Any
 
-from evoclust.readers import source
-from evoclust.readers.arrays import read_matrix_market, read_npy, read_npz
+from evoclust.readers.arrays import load_array, map_npy, read_array
 from evoclust.readers.delimited import Delimited
 from evoclust.readers.layouts import read_table
+from evoclust.readers.parquet import parquet_table
 from evoclust.readers.phylip import is_phylip, read_phylip
-from evoclust.readers.reading import Job, Options, Reading
-from evoclust.readers.table import parquet_table
+from evoclust.readers.reading import Job, Reading
+from evoclust.readers.source import read_bytes, read_lines
 
 __all__ = ["Reading", "read"]
-
-_DISTANCE_SUFFIXES = {".dist", ".phy", ".phylip"}
 
 
 def read(path: str | os.PathLike[str], **options: Any) -> Reading:
@@ -41,17 +39,17 @@ def read(path: str | os.PathLike[str], **options: Any) -> Reading:
         encoding: The text's encoding, if it is neither UTF-8 nor UTF-16 with a byte-order mark.
     """
     suffixes = {suffix.lower() for suffix in PurePath(path).suffixes}
-    job = Job(Options(**options), usually_distance=bool(suffixes & _DISTANCE_SUFFIXES))
-    with source.open_source(path) as stream:
-        if source.starts_with(stream, b"\x93NUMPY"):
-            return read_npy(job, stream)
-        if source.starts_with(stream, b"%%MatrixMarket"):
-            return read_matrix_market(job, stream)
-        if source.starts_with(stream, b"PAR1\x15"):
-            return read_table(job, parquet_table(stream))
-        if (members := source.zip_members(stream)) and all(m.endswith(".npy") for m in members):
-            return read_npz(job, stream, members)
-        lines = source.read_lines(job, stream)
-    if job.options.kind != "features" and is_phylip(lines):
+    job = Job(**options)
+    job.usually_distance = bool({".dist", ".phy", ".phylip"} & suffixes)
+    if (array := map_npy(path)) is not None:
+        return read_array(job, array)
+    content = read_bytes(path)
+    if (array := load_array(job, content)) is not None:
+        return read_array(job, array)
+    if content.startswith(b"PAR1\x15"):
+        return read_table(job, parquet_table(content))
+    lines = read_lines(job, content)
+    del content  # parsing needs the room
+    if job.kind != "features" and is_phylip(lines):
         return read_phylip(job, lines)
     return read_table(job, Delimited(job, lines))

@@ -1,60 +1,57 @@
 """NumPy's, SciPy's and Matrix Market's dense and sparse arrays. Nothing is ever unpickled."""
 
 import io
-from typing import IO, Any
+import os
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from evoclust.readers.features import read_features
 from evoclust.readers.matrix import is_matrix, read_matrix
 from evoclust.readers.pairs import read_pairs
 from evoclust.readers.pairwise import from_condensed, from_pairs
 from evoclust.readers.reading import Job, Reading
-from evoclust.readers.source import unpacking
+from evoclust.readers.source import unpacking, zip_members
 from evoclust.readers.table import Table
 from evoclust.relation import Relation, require_memory
 
+_NPY = b"\x93NUMPY"
 _BYTES_PER_ENTITY = 400  # what clustering takes at the least
 
 
-def read_npy(job: Job, stream: IO[bytes]) -> Reading:
-    """Read a .npy file, mapped into memory if it is on disk; changes stay out of the file."""
-    on_disk = isinstance(stream, io.BufferedReader)
+def map_npy(path: str | os.PathLike[str]) -> Any:
+    """Return the array of a .npy file on disk, mapped into memory; changes stay out of the file."""
+    if not Path(path).is_file() or np.fromfile(path, "S6", 1).tobytes() != _NPY:
+        return None
     with unpacking():
-        array = np.load(stream.name, mmap_mode="c") if on_disk else np.load(stream)
-    return _read_array(job, array)
+        return np.load(path, mmap_mode="c")
 
 
-def read_npz(job: Job, stream: IO[bytes], members: dict[str, int]) -> Reading:
-    """Read an archive that holds a sparse matrix or one array."""
-    from scipy.sparse import load_npz
-
-    if "format.npy" not in members and len(members) != 1:
+def load_array(job: Job, content: bytes) -> Any:
+    """Return the array that a file holds, or None if it is another kind of file."""
+    members, stream = zip_members(content), io.BytesIO(content)
+    is_npz, is_sparse = {name[-4:] for name in members} == {".npy"}, "format.npy" in members
+    if is_npz and not is_sparse and len(members) > 1:
         raise ValueError(f"the archive holds {len(members)} arrays; save the one to cluster alone")
-    require_memory(3 * sum(members.values()), "the unpacked arrays", "Cluster a sample.")
+    job.usually_distance |= is_sparse
     with unpacking():
-        array = load_npz(stream) if len(members) > 1 else np.load(stream)[next(iter(members))]
+        if content.startswith(b"%%MatrixMarket"):
+            return scipy.io.mmread(io.BytesIO(content.rstrip() + b"\n"))
+        if not is_npz:
+            return np.load(stream) if content.startswith(_NPY) else None
+        require_memory(3 * sum(members.values()), "the unpacked arrays", "Cluster a sample.")
+        array = scipy.sparse.load_npz(stream) if is_sparse else np.load(stream)[min(members)]
         if hasattr(array, "check_format"):  # the compressed formats trust their indices otherwise
             array.check_format()
-    job.usually_distance |= len(members) > 1
-    return _read_array(job, array)
+    return array
 
 
-def read_matrix_market(job: Job, stream: IO[bytes]) -> Reading:
-    """Read a Matrix Market file of either layout."""
-    from scipy.io import mmread
-
-    content = stream.read().rstrip() + b"\n"
-    with unpacking():
-        array = mmread(io.BytesIO(content))
-    return _read_array(job, array)
-
-
-def _read_array(job: Job, array: Any) -> Reading:
-    options = job.options
-    chosen = () if options.preparation else options.columns
-    if chosen or options.drop or options.describe or options.id_column:
+def read_array(job: Job, array: Any) -> Reading:
+    """Read a dense or sparse array in whichever layout it has."""
+    if (job.columns and not job.preparation) or job.drop or job.describe or job.id_column:
         raise ValueError("an array has no named columns to choose from; save it as a table")
     if array.dtype.kind not in "biuf":
         raise ValueError(f"the array holds {array.dtype}, not real numbers")
@@ -63,34 +60,31 @@ def _read_array(job: Job, array: Any) -> Reading:
     if not isinstance(array, np.ndarray):
         return _read_sparse(job, array)
     values: Any = np.asarray(array, np.float32 if array.dtype == np.float32 else np.float64)
-    if values.ndim == 1 and options.kind != "features":
+    if values.ndim == 1 and job.kind != "features":
         return from_condensed(job, values)
     values = values.reshape(len(values), -1)
-    table = Table([""] * 3, list(values.T)) if values.shape[1] == 3 else None
+    frame = pd.DataFrame(values, columns=np.arange(1, values.shape[1] + 1).astype(str), copy=False)
+    table = Table([""] * 3, frame) if values.shape[1] == 3 else None
     if table and (reading := read_pairs(job, table, table.columns)):
         return reading
-    if options.pairwise or (options.kind is None and is_matrix(values, None, None)):
-        return read_matrix(job, values, None, None)
-    frame = pd.DataFrame(values, columns=np.arange(1, values.shape[1] + 1).astype(str), copy=False)
-    if options.preparation and len(options.columns) != values.shape[1]:
-        raise ValueError(f"the array has {values.shape[1]} columns, not {len(options.columns)}")
-    asked = list(frame.columns) if options.preparation else []
-    return read_features(job, frame, None, np.arange(len(values)), asked=asked)
+    if job.pairwise or (job.kind is None and is_matrix(values, [], [])):
+        return read_matrix(job, values, [], [])
+    if job.preparation and len(job.columns) != values.shape[1]:
+        raise ValueError(f"the array has {values.shape[1]} columns, not {len(job.columns)}")
+    return read_features(job, frame, [], np.arange(len(values)), asked=[*frame] * bool(job.columns))
 
 
 def _read_sparse(job: Job, array: Any) -> Reading:
-    size, options = int(array.shape[0]), job.options
+    size = int(array.shape[0])
     require_memory(_BYTES_PER_ENTITY * size, f"{size:,} entities", "Check the file's shape.")
-    if options.kind == "features" and (options.preparation or options.scale not in (None, "none")):
+    if job.kind == "features" and (job.preparation or job.scale not in (None, "none")):
         require_memory(24 * size * array.shape[-1], "dense features", "Leave them unscaled.")
-        return _read_array(job, array.toarray())
-    if options.kind == "features":
-        notes = (f"{array.shape[-1]:,} feature(s), {options.metric or 'euclidean'} distances",)
-        relation = Relation(array, options.metric or "euclidean")
+        return read_array(job, array.toarray())
+    if job.kind == "features":
+        notes = (f"{array.shape[-1]:,} feature(s), {job.metric or 'euclidean'} distances",)
+        relation = Relation(array, job.metric or "euclidean")
         return Reading(relation, "features", "sparse matrix", notes)
     if array.shape != (size, size):
-        raise ValueError(
-            "the sparse matrix is not square; if rows are entities, pass kind='features'"
-        )
+        raise ValueError("the sparse matrix is not square; for features pass kind='features'")
     pairs = array.tocoo()
-    return from_pairs(job, (pairs.row, pairs.col), pairs.data.astype(float), size, "sparse matrix")
+    return from_pairs(job, (pairs.row, pairs.col), pairs.data.astype(float), size)

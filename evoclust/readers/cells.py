@@ -22,7 +22,7 @@ _NEAR_NUMBER = re.compile(
 )
 _INTEGER = re.compile(r"[+-]?\d{1,30}", re.A)
 _ID_TITLE = re.compile(
-    r"(?i:id|name|index|sample|unnamed: 0|.*[ _.](id|name)|id[ _.].*)|.*[a-z]I[Dd]"
+    r"(?i:id|iid|name|index|sample|unnamed: 0|.*[-_ .](id|name)|id[ _.].*)|.*[a-z]I[Dd]"
 )
 
 

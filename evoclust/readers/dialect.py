@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice, pairwise, zip_longest
+from itertools import chain, pairwise, zip_longest
 from typing import TypeAlias
 
 from evoclust.readers.cells import (
@@ -21,6 +21,7 @@ Row: TypeAlias = list[str]
 
 TELLING_COLUMNS = 100  # more say nothing new about a wide table
 _MARKED = re.compile(r"[+-]?(\d{1,3}(?=[.,]\d{3})[.,\d]*|\d*)(?<![.,])[.,]\d+([Ee].*)?")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 
 
 def split(lines: Iterable[str], separator: str) -> list[Row]:
@@ -59,20 +60,16 @@ def find_separator(lines: list[str], decimal: str | None) -> str:
     return (found or list(cells) or [","])[0]
 
 
-def shows_decimal(row: Row) -> bool:
-    """Tell whether a row has a number whose mark cannot group thousands."""
-    return any(_is_marked(cell) and not _is_grouped(cell) for cell in row[:TELLING_COLUMNS])
-
-
 def find_decimal(rows: list[Row], separator: str) -> str:
     """Return the decimal mark that most numbers have; ask if the marks may group thousands."""
-    columns = list(islice(zip_longest(*rows, fillvalue=""), TELLING_COLUMNS))
-    marked = [cell for column in columns for cell in column if _is_marked(cell)]
-    marks = Counter(max(".,", key=cell.rfind) for cell in marked if not _is_grouped(cell))
+    plain = ([undress(cell)[0] for cell in row[:TELLING_COLUMNS]] for row in rows)
+    columns = list(zip_longest(*plain, fillvalue=""))
+    marked = list(filter(_MARKED.fullmatch, chain(*columns)))
+    marks = Counter(max(".,", key=cell.rfind) for cell in marked if not _GROUPED.fullmatch(cell))
     if marks or not marked:
         return max(".,", key=marks.__getitem__)
     # Points in thousands go with semicolons; between tabs, only whole numbers hint at them.
-    is_mixed = any(any(map(_is_marked, c)) and any(map(is_integer, c)) for c in columns)
+    is_mixed = any(any(map(_MARKED.fullmatch, c)) and any(map(is_integer, c)) for c in columns)
     if "," in "".join(marked) or separator == ";" or (separator == "\t" and is_mixed):
         mark, other = ",." if "," in marked[0] else ".,"
         raise ValueError(
@@ -82,18 +79,10 @@ def find_decimal(rows: list[Row], separator: str) -> str:
     return "."
 
 
-def _is_marked(cell: str) -> bool:
-    return bool(_MARKED.fullmatch(undress(cell)[0]))
-
-
-def _is_grouped(cell: str) -> bool:
-    return bool(re.fullmatch(r"-?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*", undress(cell)[0]))
-
-
 def refuse_split_decimals(top: Row, rows: list[Row]) -> None:
     """Refuse rows whose one cell too many may be the decimals of a number with a comma."""
     is_split = any(row[-1].isdigit() and is_integer(row[-2]) for row in rows if len(row) > 1)
-    if is_split and top[0] != rows[0][0] and not any(map(shows_decimal, rows)):
+    if is_split and top[0] != rows[0][0] and not any(map(_is_fraction, chain(*rows))):
         raise ValueError(
             "the rows have one cell more than the header; if numbers have decimal commas, save "
             "the file with semicolons, and if the first column is untitled pass id_column='1'"
@@ -138,12 +127,12 @@ def _starts_matrix(rows: list[Row]) -> bool:
 
 def _may_be_scale(top: Row, second: Row, fractions_below: bool) -> bool:
     """Tell whether the numbers of the first row rise as years or wavelengths would."""
-    steps, next_steps = _steps(top), _steps(second)
+    steps, later = _steps(top), _steps(second)
     if len(steps) < 2 or min(steps) <= 0:
         return False
     if all(map(is_integer, top)) and (fractions_below or set(steps) == {1}):
         return True
-    return len(steps) > 4 and max(steps) < 1.1 * min(steps) and not set(steps) & set(next_steps)
+    return len(steps) > 4 and max(steps) < 1.1 * min(steps) and not set(steps) & set(later)
 
 
 def _steps(row: Row) -> list[float]:

@@ -41,8 +41,8 @@ def likely_kind(values: Any) -> tuple[str | None, str]:
 
 def find_kind(job: Job, values: Any) -> str:
     """Return the kind that the caller states or that the values show, or ask."""
-    if job.options.kind:
-        return job.options.kind
+    if job.kind:
+        return job.kind
     kind, reason = likely_kind(values)
     if not kind and job.usually_distance and np.isnan(values.diagonal()).all():
         kind, reason = "distance", "as is usual in this format"
@@ -58,7 +58,8 @@ def spans_magnitudes(cells: Floats) -> bool:
     """Tell whether values run over dozens of orders of magnitude, as E-values and p-values do."""
     sample = np.unique(cells.flat[:: 1 + cells.size // 20_011])
     orders = np.log10(sample[(sample > 0) & (sample < np.inf)], dtype=float)
-    return len(orders) > 3 and np.ptp(orders) > 20 and np.ptp(np.quantile(orders, [0.25, 0.75])) > 3
+    least, low, high, most = np.percentile(orders if len(orders) > 3 else [0], [0, 25, 75, 100])
+    return bool(most - least > 20 and high - low > 3)
 
 
 def _evidence_for_distance(values: Any, judges: Ints) -> float:

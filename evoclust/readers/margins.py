@@ -4,11 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from itertools import pairwise, takewhile
+from typing import Any
 
-from evoclust.readers.cells import is_number, is_word
+import pandas as pd
+
+from evoclust._support.arrays import Bools
+from evoclust.readers.cells import is_id_title, is_number, is_word
 from evoclust.readers.dialect import TELLING_COLUMNS, Row
 
-COMMENTS = ("# ", "##", "#\n")  # "#query" and "#1" are names
+COMMENTS = ("# ", "##", "#\n", "#q2:")  # "#query" and "#1" are names
 
 _NO_CONTENT = ' \t\n,;|"`\x1a'
 _OPEN_QUOTE = re.compile(r'(^|[,;\t])"[^"]*$')
@@ -18,8 +22,8 @@ _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|median):?", re.I)
 _STATISTIC = re.compile(r"(sd|std|stdev|min|max|count|n):?", re.I)
 
 
-def find_records(lines: list[str]) -> list[int]:
-    """Return the lines that hold anything, having joined any that break inside quotes."""
+def find_records(lines: list[str]) -> Any:
+    """Return a Series of the lines that hold anything, with any that break inside quotes joined."""
     unbalanced = [at for at, line in enumerate(lines) if '"' in line and line.count('"') % 2]
     for start, end in pairwise([*unbalanced, 0]):
         if _OPEN_QUOTE.search(lines[start].replace('""', "")) and lines[start].count('"') % 2:
@@ -31,7 +35,8 @@ def find_records(lines: list[str]) -> list[int]:
                     "one cell; remove them, or write each twice inside quotes"
                 )
             lines[start : end + 1] = ["".join(parts)] + [""] * (end - start)
-    return [at for at, line in enumerate(lines) if line.lstrip(_NO_CONTENT)]
+    blank = [at for at, line in enumerate(lines) if not line.lstrip(_NO_CONTENT)]
+    return pd.Series(lines, dtype=object).drop(blank)
 
 
 def _are_rows(parts: list[str]) -> bool:
@@ -63,14 +68,17 @@ def count_titles(rows: list[Row]) -> int:
     return len(list(takewhile(lambda row: len(row) == 1 and is_word(row[0]), filled)))
 
 
-def starts_with_units(rows: list[Row]) -> bool:
-    """Tell whether the first row under a header has neither a name nor a number: ",cm,kg"."""
-    if len(rows) < 2 or rows[0][0] or not rows[1][0] or _has_number(rows[0]) or "NA" in rows[0]:
+def starts_with_units(titles: Row, rows: list[Row]) -> bool:
+    """Tell whether the first row under a header has no name, and words for numbers: ",cm,kg"."""
+    if len(rows) < 2 or len(rows[0]) < 2 or _has_number(rows[0]):
         return False
-    return any(unit and is_number(cell) for unit, cell in zip(*rows[:2], strict=False))
+    units = [unit for unit, cell in zip(*rows[:2], strict=False) if is_number(cell)]
+    if not rows[0][0] and (is_word(rows[1][0]) or is_id_title(titles[0] or "id")):
+        return any(units)
+    return is_number(rows[1][0]) and any(map(is_word, units))
 
 
-def count_footers(rows: list[Row], set_apart: list[bool], titles: Collection[str]) -> int:
+def count_footers(rows: list[Row], set_apart: Bools, titles: Collection[str]) -> int:
     """Count the totals and notes among a file's last `rows`.
 
     `set_apart` marks the rows that follow a blank line, and `titles` is the table's top row.

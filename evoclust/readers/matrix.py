@@ -1,8 +1,8 @@
 """Square matrices and triangles, with rows and columns matched by name."""
 
 import re
-from collections.abc import Sequence
 from itertools import compress
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,15 @@ from evoclust._support.text import listing
 from evoclust.readers.cells import loosely, require_distinct
 from evoclust.readers.pairwise import from_square
 from evoclust.readers.reading import Job, Reading
-from evoclust.relation import require_memory
+
+Names: TypeAlias = list[str]  # empty if an axis has none
 
 
-def is_matrix(values: Floats, rows: Sequence[str] | None, titles: Sequence[str] | None) -> bool:
+def is_matrix(values: Floats, rows: Names, titles: Names) -> bool:
     """Tell whether a table may be a matrix, even a damaged one, and so is not plainly features."""
     height, width = values.shape
-    if height == width > 1 or _triangle(values) is not None or _lacks_empty_row(values):
+    is_square = height == width or (height + 1 == width and np.isnan(values[:, 0]).all())
+    if (is_square and height > 1) or _side(_right_aligned(values)):
         return True
     if rows and titles and width > 1:
         # Features that are merely numbered like the rows share those names too.
@@ -30,65 +32,38 @@ def is_matrix(values: Floats, rows: Sequence[str] | None, titles: Sequence[str] 
             return True
     size = min(height, width, 9) - 1
     corners = (values[top:, left:][:size, :size] for top in (0, 1) for left in (0, 1))
-    return size > 3 and any(
-        np.array_equal(corner, corner.T) and len(np.unique(corner)) > size for corner in corners
-    )
+    return size > 3 and any((c == c.T).all() and len(np.unique(c)) > size for c in corners)
 
 
-def read_matrix(
-    job: Job, values: Floats, rows: Sequence[str] | None, titles: Sequence[str] | None
-) -> Reading:
+def read_matrix(job: Job, values: Floats, rows: Names, titles: Names) -> Reading:
     """Read a table of numbers whose rows, columns, both or neither have names."""
-    require_distinct(rows or (), "rows")
-    require_distinct(titles or (), "columns")
-    if rows and titles and len(rows) == len(titles) > 1:
-        if rows[:-1] == titles[1:] and titles[0] not in rows and np.isnan(values[0, 1:]).all():
-            rows = titles = [titles[0], *rows]
-            values = _with_diagonal(values, -1)
-        elif rows[1:] == titles[:-1] and rows[0] not in titles and np.isnan(values[1:, 0]).all():
-            rows = titles = [rows[0], *titles]
-            values = _with_diagonal(values, 1)
-    if not rows and _lacks_empty_row(values):
-        values = values[:, ~np.isnan(values).all(axis=0)]
-    if (square := _triangle(values)) is not None and not (titles and len(titles) != len(square)):
-        values = square
-    may_lack_row = not rows and (not titles or len(titles) == len(values) + 1)
-    if may_lack_row and len(values) == values.shape[1] and _side(values):
-        values = values if has_diagonal(values) else _with_diagonal(values, _side(values))
-    named_twice = rows and titles and not set(map(loosely, rows)).isdisjoint(map(loosely, titles))
-    if not job.options.kind and not named_twice and _is_merely_square(values):
-        raise ValueError(
-            "the table is square but not symmetric; pass kind='features', or if each cell relates "
-            "two entities kind='distance' or kind='similarity'"
-        )
-    if named_twice and rows and titles and rows != titles:
-        values = _match_columns(job, values, rows, titles)
+    require_distinct(rows, "rows")
+    require_distinct(titles, "columns")
+    if not rows or titles in ([], rows):
+        values = _right_aligned(values)
+    if side := _side(values):
+        values, rows, titles = _whole_triangle(values, side, rows, titles)
+    if titles and not set(map(loosely, rows)).isdisjoint(map(loosely, titles)):
+        values = values if rows == titles else _match_columns(job, values, rows, titles)
     elif {*values.shape, len(titles or values)} != {len(values)} or not values.size:
-        remedy = "if the columns are not entities, pass kind='features'"
-        if job.options.kind:
-            remedy = "of pairs, choose the names and the value as columns"
+        remedy = "of pairs, choose the names and the value as columns"
+        remedy = remedy if job.kind else "if the columns are not entities, pass kind='features'"
+        if not rows and values.shape[1] == len(values) + 1:
+            remedy = "if the first column has the names, pass id_column='1'"
         raise ValueError(
             "a matrix must be square, with a value between every two entities, but this has "
             f"{values.shape[0]:,} rows and {values.shape[1]:,} columns of numbers; {remedy}"
         )
-    elif rows and titles and not named_twice:
-        job.notes.append("rows and columns share no name, so they were matched by position")
-    layout = "triangular matrix" if _side(values) else "square matrix"
-    if _side(values) and not titles and not has_diagonal(values):
+    elif not job.kind and _is_merely_square(values):
+        choices = "kind='features' or kind='distance' or kind='similarity'"
+        raise ValueError(f"the table is square but not symmetric; pass {choices}")
+    elif side and not (rows and titles) and not has_diagonal(values):
         raise ValueError(
-            "the triangle's rows do not end in a diagonal, so an entity's row is lacking; "
-            "add a row with only its name"
+            "the triangle has no diagonal, so an entity's row is lacking; add its name"
         )
-    return from_square(job, values, rows or titles, layout)
-
-
-def _side(square: Floats) -> int:
-    """Return 1 if only the upper triangle is given, -1 if only the lower, and else 0."""
-    lacks_upper, lacks_lower = (
-        bool(np.isnan(half[0, -1]) and np.isnan(half.diagonal(1)).all())
-        for half in (square, square.T)
-    )
-    return lacks_lower - lacks_upper
+    elif rows and titles:
+        job.notes.append("rows and columns share no name, so they were matched by position")
+    return from_square(job, values, rows or titles, f"{'triangular' if side else 'square'} matrix")
 
 
 def has_diagonal(triangle: Floats) -> bool:
@@ -98,48 +73,49 @@ def has_diagonal(triangle: Floats) -> bool:
     return bool(np.isnan(own[0]) or np.mean((own >= largest) | (abs(own) <= 1e-6 * largest)) >= 0.9)
 
 
-def _lacks_empty_row(values: Floats) -> bool:
-    """Tell whether a triangle has kept the column, but not the row, of its entity with no cell."""
-    return len(values) + 1 == values.shape[1] > 2 and int(np.isnan(values).all(0).sum()) == 1
+def _side(values: Floats) -> int:
+    """Return 1 if the values are an upper triangle, -1 if a lower one, and else 0."""
+    if np.ptp(values.shape) > 1 or not values.size:
+        return 0
+    lacks = [np.isnan([half[0, -1], *half.diagonal(1)]).all() for half in (values, values.T)]
+    return int(lacks[1]) - int(lacks[0])
 
 
-def _with_diagonal(triangle: Floats, side: int) -> Floats:
-    """Add a blank diagonal, and so the empty row and column that R and journals leave out."""
-    padding = ((0, 1), (1, 0)) if side > 0 else ((1, 0), (0, 1))
-    return np.pad(triangle, padding, constant_values=np.nan)
+def _right_aligned(values: Floats) -> Floats:
+    """Move the rows of an upper triangle into place, if they were written flush left."""
+    if np.ptp(values.shape) > 1 or not np.isnan(values[-1, -1:]).any():
+        return values
+    blanks = [int(np.cumprod(np.isnan(row[::-1])).sum()) for row in values]
+    is_flush = blanks[0] <= 1 and (np.diff(blanks) == 1).all()
+    return np.array([*map(np.roll, values, blanks)]) if is_flush else values
+
+
+def _whole_triangle(
+    values: Floats, side: int, rows: Names, titles: Names
+) -> tuple[Floats, Names, Names]:
+    """Add the row and the column that a triangle without a diagonal would have empty."""
+    size, width = values.shape
+    early, late = (rows, titles) if side > 0 else (titles, rows)
+    if early[1:] and early[1:] == late[:-1] and early[0] not in late:  # as R prints it
+        rows = titles = [early[0], *late]
+        size += 1
+    elif not rows and width >= size + bool(titles):
+        size += not has_diagonal(values[:, -size:] if side > 0 else values[:, :size])
+    down, across = size - len(values), size - width
+    if across > 0 or (down and not across):
+        padding = ((0, down), (across, 0)) if side > 0 else ((down, 0), (0, across))
+        values = np.pad(values, padding, constant_values=np.nan)
+    return values, rows, titles
 
 
 def _is_merely_square(values: Floats) -> bool:
     """Tell whether the top left of a square has neither symmetry nor a zero diagonal."""
-    corner = values[:200, :200]
-    if len(values) != values.shape[1] or not np.nan_to_num(corner.diagonal()).any():
-        return False
-    given = (corner != 0) & np.isfinite(corner)
-    return not np.allclose(corner[given & given.T], corner.T[given & given.T], rtol=0.05)
+    corner = np.nan_to_num(values[:200, :200], posinf=0, neginf=0)
+    both = (corner != 0) & (corner.T != 0)
+    return any(corner.diagonal()) and not np.allclose(corner[both], corner.T[both], rtol=0.05)
 
 
-def _triangle(values: Floats) -> Floats | None:
-    """Return the square that rows of steadily changing length stand for, if they do."""
-    size, width = values.shape
-    if size < 2 or width not in (size - 1, size) or not np.isnan(values[[0, -1], -1]).any():
-        return None
-    lengths = ((~np.isnan(values)) * np.arange(1, width + 1, dtype=np.int32)).max(axis=1)
-    upper = lengths[0] > lengths[-1]
-    longest = lengths.max()
-    # A row of a lower triangle may end early, with a missing value.
-    steps = np.arange(size) + longest - size + 1
-    fits = np.array_equal(lengths[::-1], steps) if upper else (lengths <= steps + 1).all()
-    if not fits or (not upper and width == size):
-        return None
-    require_memory(8 * size**2, "the matrix", "A list of the close pairs needs less.")
-    square = np.full((size, size), np.nan)
-    for row, length in enumerate(lengths):
-        start = size - length if upper else 0
-        square[row, start : start + length] = values[row, :length]
-    return square
-
-
-def _match_columns(job: Job, values: Floats, rows: Sequence[str], titles: Sequence[str]) -> Floats:
+def _match_columns(job: Job, values: Floats, rows: Names, titles: Names) -> Floats:
     """Put the columns in the order of the rows."""
     down, across = (pd.Index(map(loosely, names)) for names in (rows, titles))
     if set(rows) == set(titles) or not (down.is_unique and across.is_unique):

@@ -16,8 +16,8 @@ _CHOICES = {
 
 
 @dataclass
-class Options:
-    """The keywords of `read`, which describes them."""
+class Job:
+    """One file being read: the keywords of `read`, and what has been found out so far."""
 
     kind: str | None = None
     metric: str | None = None
@@ -33,6 +33,8 @@ class Options:
     decimal: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    usually_distance: bool = field(default=False, init=False)
+    notes: list[str] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -46,23 +48,13 @@ class Options:
             raise ValueError("columns, describe and drop must be lists of names, not strings")
         if self.preparation:
             self.kind, self.columns = "features", self.preparation.columns
-            self.header = (
-                self.preparation.has_titles or None if self.header is None else self.header
-            )
+            if self.header is None and self.preparation.has_titles:
+                self.header = True
 
     @property
     def pairwise(self) -> bool:
         """Whether the caller says that the file holds a value for each pair."""
         return self.kind in ("distance", "similarity")
-
-
-@dataclass
-class Job:
-    """One file being read: the caller's options, and what has been found out so far."""
-
-    options: Options
-    usually_distance: bool = False
-    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

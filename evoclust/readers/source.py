@@ -1,15 +1,15 @@
-"""Open a file or standard input, and turn text or a workbook into lines."""
+"""Take in a file or standard input, and turn text or a workbook into lines."""
 
 import gzip
 import io
 import os
 import re
 import sys
+import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
 from evoclust.readers.reading import Job
 from evoclust.relation import require_memory
@@ -30,73 +30,61 @@ _UNREAD_FORMATS = {
 }
 
 
-@contextmanager
-def open_source(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """Open `path`, or standard input for "-", as a seekable stream with any gzip undone."""
-    with io.BytesIO(sys.stdin.buffer.read()) if path == "-" else Path(path).open("rb") as file:
-        stream: IO[bytes] = file if file.seekable() else io.BytesIO(file.read())
-        if starts_with(stream, b"\x1f\x8b"):
-            most = most_unpacked(stream)
-            with unpacking(), gzip.open(stream) as packed:
-                stream = io.BytesIO()
-                while stream.tell() <= most and stream.write(packed.read(2**22)):
-                    require_memory(stream.tell() / 4, "unpacking the file", "Unpack it first.")
-            if stream.tell() > most:
-                raise ValueError(f"the gzip expands over {_MOST_GROWTH}-fold; unpack it first")
-        yield stream
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    """Return the content of `path`, or of standard input for "-", with any gzip undone."""
+    size = 0 if path == "-" else Path(path).stat().st_size
+    require_memory(size, "the file", "Only a .npy file is read without being loaded.")
+    content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    if not content.startswith(b"\x1f\x8b"):
+        return content
+    most, unpacked = most_unpacked(content), io.BytesIO()
+    with unpacking(), gzip.open(io.BytesIO(content)) as packed:
+        while unpacked.tell() <= most and unpacked.write(packed.read(2**22)):
+            require_memory(unpacked.tell() / 4, "unpacking the file", "Unpack it first.")
+    if unpacked.tell() > most:
+        raise ValueError(f"the gzip expands over {_MOST_GROWTH}-fold; unpack it first")
+    return unpacked.getvalue()
 
 
-def most_unpacked(stream: IO[bytes]) -> int:
-    """Return the size to which a compressed file may expand, and rewind it."""
-    size = stream.seek(0, io.SEEK_END)
-    stream.seek(0)
-    return max(_ALWAYS_UNPACKED, _MOST_GROWTH * size)
+def most_unpacked(content: bytes) -> int:
+    """Return the size to which a compressed file may expand."""
+    return max(_ALWAYS_UNPACKED, _MOST_GROWTH * len(content))
 
 
 @contextmanager
 def unpacking() -> Iterator[None]:
     """Blame the file for a library's failure; a broken archive fails in any number of ways."""
     try:
-        yield
+        with warnings.catch_warnings(action="ignore"):  # they concern a workbook's styles
+            yield
     except MemoryError:
         raise
     except Exception as error:
         raise ValueError(f"the file is damaged or cut short ({error})") from error
 
 
-def starts_with(stream: IO[bytes], signature: bytes) -> bool:
-    """Tell whether `stream` begins with `signature`, and rewind it."""
-    stream.seek(0)
-    start = stream.read(len(signature))
-    stream.seek(0)
-    return start == signature
-
-
-def zip_members(stream: IO[bytes]) -> dict[str, int]:
+@unpacking()
+def zip_members(content: bytes) -> dict[str, int]:
     """Return the size of each file in a zip archive, such as .xlsx or .npz; none for any other."""
-    if not starts_with(stream, b"PK\x03\x04"):
-        return {}
-    with unpacking():
-        members = {each.filename: each.file_size for each in zipfile.ZipFile(stream).infolist()}
-    stream.seek(0)
-    return members
+    members = zipfile.ZipFile(io.BytesIO(content)).filelist if content[:4] == b"PK\x03\x04" else []
+    return {member.filename: member.file_size for member in members}
 
 
-def read_lines(job: Job, stream: IO[bytes]) -> list[str]:
+def read_lines(job: Job, content: bytes) -> list[str]:
     """Return the lines of a text file, or the rows of a workbook as if it were one."""
-    members = zip_members(stream)
-    if "[Content_Types].xml" in members:
+    if "[Content_Types].xml" in (members := zip_members(content)):
         from evoclust.readers.workbook import sheet_lines
 
-        return sheet_lines(job, stream, sum(members.values()))
-    content = stream.read()
+        if sum(members.values()) > most_unpacked(content):
+            raise ValueError("the workbook expands hugely when unpacked; save the sheet as CSV")
+        return sheet_lines(job, content)
     for signature, name in _UNREAD_FORMATS.items():
         if re.match(signature, content[:50_000].replace(b"\0", b"")):
             raise ValueError(f"this is {name} file, which is not read; save its table as CSV")
     size = 4 * len(content) + _BYTES_PER_LINE * max(content.count(b"\n"), content.count(b"\r"))
     require_memory(size, "the lines of the file", "Parquet and .npy files need less.")
     is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-    encoding = job.options.encoding or ("utf-16" if is_utf16 else "utf-8-sig")
+    encoding = job.encoding or ("utf-16" if is_utf16 else "utf-8-sig")
     try:
         lines = io.TextIOWrapper(io.BytesIO(content), encoding).readlines()
     except (UnicodeError, LookupError) as error:

@@ -1,87 +1,71 @@
 """Turn a worksheet into the lines of a CSV file."""
 
 import csv
-import re
-import warnings
-import zipfile
-from collections.abc import Iterator
+import io
 from itertools import islice
 from types import SimpleNamespace
-from typing import IO, Any
+from typing import Any
 
 import openpyxl
+from openpyxl.worksheet.formula import ArrayFormula
 
 from evoclust.readers.cells import is_number
 from evoclust.readers.reading import Job
 from evoclust.readers.source import most_unpacked, unpacking
 
-_SHEET_ROWS = 2**20
 
-
-def sheet_lines(job: Job, stream: IO[bytes], unpacked: int) -> list[str]:
+def sheet_lines(job: Job, content: bytes) -> list[str]:
     """Return the sheet that the caller names, or else the one visible sheet that has a table."""
-    most, name = most_unpacked(stream), job.options.sheet
-    if unpacked > most:
-        raise ValueError("the workbook expands hugely when unpacked; save the sheet as CSV")
-    with warnings.catch_warnings(action="ignore"), unpacking():  # warnings concern only styles
-        sheets = {sheet.title: sheet for sheet in _sheets(stream, data_only=True)}
-        found = [title for title in sheets if sheets[title].sheet_state == "visible"]
-        found = [name] if name else [title for title in found if _has_table(sheets[title])] or found
-        is_settled = len(found) == 1 and found[0] in sheets
-        rows = list(_filled_rows(sheets[found[0]], most)) if is_settled else []
-        blank = _uncomputed(stream, found[0], rows) if is_settled else None
-    if not is_settled:
-        doubt = f"there is no sheet {name!r}" if name else "several sheets may hold the table"
-        titles = sheets if name else found
-        raise ValueError(f"{doubt}; pass {' or '.join(f'sheet={title!r}' for title in titles)}")
-    if blank:
-        raise ValueError(
-            f"the formula in cell {blank} has no stored result; open the workbook in a spreadsheet "
-            "program, recalculate it and save it"
-        )
-    width = max(map(len, rows), default=0)
-    if width * len(rows) > most:
+    with unpacking():
+        sheets = _sheets(content, data_only=False)
+        visible = [title for title in sheets if sheets[title].sheet_state == "visible"]
+        found = [title for title in visible if _has_table(sheets[title])] or visible
+    if job.sheet not in (None, *sheets) or (not job.sheet and len(found) != 1):
+        doubt = f"there is no sheet {job.sheet!r}" if job.sheet else "several sheets have tables"
+        raise ValueError(f"{doubt}; pass {' or '.join(f'sheet={title!r}' for title in found)}")
+    title, most = job.sheet or found[0], most_unpacked(content)
+    rows = _rows(sheets[title], most)
+    if (width := max(map(len, rows), default=0)) * len(rows) > most:
         raise ValueError(f"column {width:,} has a value far from the table; delete it")
+    cells = ((down, at, cell) for down, row in enumerate(rows) for at, cell in enumerate(row))
+    if formulas := [(down, at) for down, at, cell in cells if _is_formula(cell)]:
+        rows = _rows(_sheets(content, data_only=True)[title], most)
+        if not any(any(rows[down][at : at + 1]) for down, at in formulas):  # all absent or 0
+            cell = f"{openpyxl.utils.get_column_letter(formulas[0][1] + 1)}{formulas[0][0] + 1}"
+            raise ValueError(f"the formula in cell {cell} has no result; recalculate and save it")
     if len(sheets) > 1:
-        job.notes.append(f"read sheet {found[0]!r} of {len(sheets)}")
+        job.notes.append(f"read sheet {title!r} of {len(sheets)}")
     lines: list[str] = []
     writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\n")
     writer.writerows((*row, *[None] * (width - len(row))) for row in rows)
-    job.options.separator = ","
+    job.separator = ","
     return lines
 
 
-def _sheets(stream: IO[bytes], *, data_only: bool) -> Iterator[Any]:
-    for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=data_only).worksheets:
+@unpacking()
+def _sheets(content: bytes, *, data_only: bool) -> dict[str, Any]:
+    book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)
+    for sheet in book.worksheets:
         sheet.reset_dimensions()  # some writers state too small a range
-        yield sheet
+    return {sheet.title: sheet for sheet in book.worksheets}
 
 
 def _has_table(sheet: Any) -> bool:
-    rows = islice(sheet.values, 50)
-    return sum(any(is_number(str(cell)) for cell in row if cell is not None) for row in rows) >= 3
+    cells = (cell for row in islice(sheet.values, 50) for cell in row if cell is not None)
+    return sum(is_number(str(cell)) or _is_formula(cell) for cell in cells) >= 3
 
 
-def _filled_rows(sheet: Any, room: int) -> Iterator[tuple[Any, ...]]:
-    """Yield rows without their empty ends, which formatting can stretch over 16,384 columns."""
-    for row in islice(sheet.values, _SHEET_ROWS):
+def _is_formula(cell: Any) -> bool:
+    return isinstance(cell, ArrayFormula) or (isinstance(cell, str) and cell.startswith("="))
+
+
+@unpacking()
+def _rows(sheet: Any, room: int) -> list[tuple[Any, ...]]:
+    """Return rows without their empty ends, which formatting can stretch over 16,384 columns."""
+    rows = []
+    for row in islice(sheet.values, 2**20):
         filled = (at + 1 for at, cell in enumerate(row) if cell is not None)
-        row = row[: max(islice(filled, len(row) - row.count(None)), default=0)]
-        yield row
-        if (room := room - len(row)) < 0:
-            return
-
-
-def _uncomputed(stream: IO[bytes], title: str, rows: list[tuple[Any, ...]]) -> str | None:
-    """Name a formula that a program wrote and nothing computed: all results are absent or 0."""
-    archive = zipfile.ZipFile(stream)
-    if not any(re.search(rb"[<:]f[ >]", archive.read(name)) for name in archive.namelist()):
-        return None
-    (sheet,) = (sheet for sheet in _sheets(stream, data_only=False) if sheet.title == title)
-    first, width = None, max(map(len, rows), default=0) + 1
-    for cells, values in zip(sheet.iter_rows(max_col=width), rows, strict=False):
-        for at, cell in enumerate(cells):
-            if cell.data_type == "f" and any(values[at : at + 1]):
-                return None
-            first = first or (cell.coordinate if cell.data_type == "f" else None)
-    return first
+        rows.append(row[: max(islice(filled, len(row) - row.count(None)), default=0)])
+        if (room := room - len(rows[-1])) < 0:
+            break
+    return rows

@@ -66,6 +66,7 @@ REFUSED = [
     (PAIRS[["a", "b"]].to_csv(index=False, header=["source", "target"]), "have no values"),
     (PAIRS.assign(b="t" + PAIRS["b"]).to_csv(index=False), "rows may be pairs or features"),
     ("b,3\nc,9,4\nd,1,8,5\ne,7,2,6,3\n", "an entity's row is lacking"),
+    ("a,b,c,d\n3\n9,4\n1,8,5\n7,2,6,3\n", "so an entity's row is lacking"),
     (FORMULAS, "formula in cell B2"),
     (rewritten(FORMULAS, rb"<v ?/>|<v></v>", b"<v>0</v>"), "formula in cell B2"),
     (b"\x89HDF\r\n\x1a\n\0\0\xff", "HDF5"),
@@ -137,10 +138,50 @@ def test_a_first_row_that_ends_in_a_category_is_no_header(load):
     np.testing.assert_allclose(load(text).relation.features, values)
 
 
-def test_blasts_best_hit_stands_for_a_pair(load):
-    scores = [("a", "a", 500), ("a", "b", 400), ("a", "b", 20), ("b", "b", 500), ("b", "c", 100)]
-    text = "".join(f"{a}\t{b}\t99.0\t9\t0\t0\t1\t9\t1\t9\t1e-9\t{s}\n" for a, b, s in scores)
-    assert load(text).relation.pairs([0, 1], [1, 2]).tolist() == [100, 400]
+DIAMOND = "qseqid sseqid pident length mismatch gapopen qstart qend sstart send evalue bitscore\n"
+
+
+@pytest.mark.parametrize("names", ["abc", "735"])
+@pytest.mark.parametrize(("header", "more"), [("", ""), (DIAMOND, ""), ("", " 310 290")])
+def test_blasts_best_hit_stands_for_a_pair(load, names, header, more):
+    hits = [(0, 0, 500), (0, 1, 400), (0, 1, 20), (1, 1, 500), (1, 2, 100), (2, 2, 500)]
+    lines = (f"{names[i]} {names[j]} 99.0 9 0 0 1 9 1 9 1e-9 {bits}{more}\n" for i, j, bits in hits)
+    reading = load((header + "".join(lines)).replace(" ", "\t"))
+    assert reading.relation.pairs([0, 1], [1, 2]).tolist() == [100, 400]
+
+
+def test_lengths_are_not_offered_beside_identities(load):
+    lengths = np.minimum.outer(*[np.random.default_rng(0).integers(200, 900, 12)] * 2).ravel()
+    text = PAIRS.assign(d=100 - PAIRS["d"], length=lengths).to_csv(index=False)
+    with pytest.raises(ValueError, match=r"pass columns=\['a', 'b', 'd'\], kind='similarity'$"):
+        load(text)
+
+
+def test_an_entitys_own_e_value_is_a_distance_of_zero(load):
+    text = PAIRS.assign(d=10 ** (8 * PAIRS["d"] - 180)).to_csv(index=False)
+    found = load(text, scale="log").relation.block(ALL, ALL)
+    np.testing.assert_allclose(found, (8 * (D - D[D > 0].min()) + 1) * (D > 0))
+
+
+def test_numbers_stored_as_text_in_parquet_may_name_pairs(load):
+    content = PAIRS.replace("s", "1", regex=True).to_parquet()
+    with pytest.raises(ValueError, match="pairs or features"):
+        load(content)
+    np.testing.assert_allclose(load(content, kind="distance").relation.block(ALL, ALL), D)
+
+
+def test_numbered_rows_without_a_header_can_be_named(load):
+    text = pd.DataFrame(D, range(700, 784, 7)).to_csv(header=False)
+    with pytest.raises(ValueError, match="pass id_column='1'"):
+        load(text)
+    np.testing.assert_allclose(load(text, id_column="1").relation.block(ALL, ALL), D)
+
+
+@pytest.mark.parametrize("blank", ["", "NA"])
+def test_an_upper_triangle_without_header_or_diagonal_is_no_feature_table(load, blank):
+    frame = pd.DataFrame(D, NAMES).mask(np.tri(12, dtype=bool))
+    reading = load(frame.to_csv(header=False, na_rep=blank))
+    np.testing.assert_allclose(reading.relation.block(ALL, ALL), D)
 
 
 def test_matrix_market_holds_matrices_and_sparse_features(load):

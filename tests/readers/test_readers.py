@@ -273,12 +273,12 @@ REFUSED = {
     "line 1, column '3': there is no value, and the names occur nowhere else": "Strains, 2024\n"
     + pair_list(MATRIX),
     "encoding='utf-16-le'": TABLE.replace(",", "\t").encode("utf-16-le"),
-    "the line starting 'f,g,1,2' has more cells": TABLE + "e,1,2\n" * 36 + "f,g,1,2\nh,1,2\n",
+    "line 42 has more cells": TABLE + "e,1,2\n" * 36 + "f,g,1,2\nh,1,2\n",
     "never closed": TABLE + '"e,1,2\n',
     "column 'label' seems to name, label or date": TABLE.replace("y", "label"),
     "decimals or thousands": 'id,x\na,"1,200"\nb,"3,400"\n',
     "header=True or header=False": "land,2019,2020,2021\na,5,9,7\nb,3,1,2\n",
-    "'Dorna' has 11 values where 12 are due": (FORMATS / "phylip_square.phy")
+    "'Dorna' has 11 values, not 12": (FORMATS / "phylip_square.phy")
     .read_text()
     .replace("Dorna      0.011000", "Dorna"),
     "announces 900000000 entities": "900000000\na 0 1\nb 1 0\n",

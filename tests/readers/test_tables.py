@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import asdict
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -242,3 +243,59 @@ def test_a_few_new_rows_keep_the_first_files_norm(load, metric):
     again = load(saved(frame[:2], "csv"), preparation=first.preparation)
     np.testing.assert_allclose(again.relation.block(ALL, ALL), first.relation.block([0, 1], [0, 1]))
     np.testing.assert_array_equal(again.preparation.apply(again.table)[0], again.relation.features)
+
+
+DAYS = np.random.default_rng(0).integers(900, size=60)
+NO_MEASURES = {
+    "spreadsheet days": np.where(DAYS % 9, 44_000 + DAYS, np.nan),
+    "Unix seconds": 1_600_000_001 + 86_400 * DAYS,
+    "shuffled serial numbers": 5000 + DAYS.argsort(),
+}
+
+
+@pytest.mark.parametrize("form", NO_MEASURES)
+def test_dates_and_serial_numbers_are_asked_about_under_any_title(load, form):
+    content = saved(customers(60)[0].assign(seit=NO_MEASURES[form]), "csv")
+    with pytest.raises(ValueError, match=r"pass describe=\['seit'\]"):
+        load(content)
+    assert load(content, describe=["seit"]).preparation.columns == MEASURES
+    assert load(content, columns=["age", "seit"]).preparation.columns == ["age", "seit"]
+
+
+def test_amounts_and_counts_in_the_range_of_dates_are_features(load):
+    salaries = pd.DataFrame({"age": 20 + DAYS % 40, "salary": 38_000 + 10 * DAYS})
+    genes = pd.DataFrame(np.random.default_rng(0).poisson(40_000, (6, 120))).add_prefix("gene")
+    for frame in salaries, genes:
+        assert load(saved(frame, "csv")).preparation.columns == list(frame)
+
+
+@pytest.mark.parametrize("title", ["store_id", "StoreID", "zip", "Postal Code"])
+def test_numbered_categories_describe(load, title):
+    reading = load(saved(customers(60)[0].assign(**{title: 100 + DAYS % 7}), "csv"))
+    assert reading.preparation.columns == MEASURES
+    assert reading.table[title].tolist() == (100 + DAYS % 7).tolist()
+
+
+@pytest.mark.parametrize("families", [list("abcdefghi"), [1, 1, 1, 2, 2, 2, 3, 3, 3]])
+def test_plinks_components_are_features_of_individuals(load, families):
+    components = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 3))).add_prefix("PC")
+    ids = pd.DataFrame({"#FID": families, "IID": list("abcdefghi")})
+    reading = load(saved(ids.join(components), "csv", sep="\t"))
+    assert reading.ids == tuple("abcdefghi")
+    np.testing.assert_array_equal(reading.relation.features, components)
+
+
+@pytest.mark.parametrize("row", ["#q2:types\tnumeric\tnumeric", "no.\tpH\tm", "\t-\t-"])
+def test_a_row_of_types_or_units_is_no_entity(load, row):
+    reading = load(f"sample-id\tph\tdepth\n{row}\n31\t6.5\t2\n7\t7.5\t3\n12\t5\t1\n9\t6\t4\n")
+    assert reading.ids == ("31", "7", "12", "9")
+    assert reading.relation.features.tolist() == [[6.5, 2], [7.5, 3], [5, 1], [6, 4]]
+
+
+def test_a_first_row_of_missing_values_is_no_row_of_units(load):
+    assert load("x,y\n,n/a\n1.5,2\n3,4.5\n7,1\n").ids == ("1", "2", "3")
+
+
+def test_parquets_decimals_are_numbers_and_its_bytes_describe(load):
+    frame = pd.DataFrame({"price": [*map(Decimal, ["1.5", "2", "7.25", "2"])], "photo": b"\xff"})
+    assert load(saved(frame, "parquet")).relation.features.tolist() == [[1.5], [2], [7.25], [2]]
