@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from datasets import blobs
 from matplotlib.figure import Figure
-from scale import blobs
 from timing import seconds
 
 from evoclust import DBSCANRC, MultiDensityRC, load

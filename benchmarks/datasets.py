@@ -1,10 +1,10 @@
-"""The paper's data sets, and noise for any other. Noise is -1."""
+"""The paper's data sets, Gaussians at any size, and noise for any other. Noise is -1."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, make_blobs
 from sklearn.preprocessing import minmax_scale
 
 
@@ -26,6 +26,15 @@ def add_noise(
     count = round(share * len(points))
     noise = rng.uniform(points.min(axis=0), points.max(axis=0), (count, points.shape[1]))
     return np.vstack([points, noise]), np.concatenate([labels, np.full(count, -1)])
+
+
+def blobs(n: int, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
+    """Six Gaussians with centres within 25 of 0, and 10% uniform noise."""
+    inliers = round(0.9 * n)
+    points, labels = make_blobs(
+        inliers, dimensions, centers=6, center_box=(-25, 25), random_state=7
+    )
+    return add_noise(points, labels, n / inliers - 1, np.random.default_rng(7))
 
 
 def noisy_iris(share: float, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:

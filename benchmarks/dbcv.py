@@ -10,17 +10,10 @@ from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
-from datasets import add_noise
-from sklearn.datasets import make_blobs
+from datasets import blobs
 from timing import best_seconds
 
 import evoclust
-
-
-def blobs(n: int, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
-    """Five blobs and 5% noise."""
-    points, labels = make_blobs(round(0.95 * n), dimensions, centers=5, random_state=0)
-    return add_noise(points, labels, 5 / 95, np.random.default_rng(0))
 
 
 def peak_megabytes(function) -> float:
@@ -41,7 +34,7 @@ def index(sizes: list[int]) -> None:
     evoclust.dbcv(*blobs(300, 2))  # loads the kernels
     print("points features  evoclust   memory  dbcv-revisit   ratio  scores")
     for n in sizes:
-        for dimensions in (2, 16):
+        for dimensions in (2, 8, 16):
             data = blobs(n, dimensions)
             ours = partial(evoclust.dbcv, *data)
             seconds, score = best_seconds(ours)

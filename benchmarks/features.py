@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scale import blobs
+from datasets import blobs
 from timing import best_seconds
 
 from evoclust import DBSCANRC, MultiDensityRC, Relation, evolve, make_toolbox

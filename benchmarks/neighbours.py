@@ -9,7 +9,7 @@ import argparse
 from functools import partial
 
 import numpy as np
-from scale import blobs
+from datasets import blobs
 from scipy import sparse
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist

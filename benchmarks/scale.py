@@ -13,23 +13,14 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from datasets import add_noise
+from datasets import add_noise, blobs
 from scipy.spatial.distance import cdist
-from sklearn.datasets import make_blobs, make_moons
+from sklearn.datasets import make_moons
 
 import evoclust
 from training.tasks import ari
 
 BOTH, DEFAULT = ["DBSCANRC", "MultiDensityRC"], ["MultiDensityRC"]
-
-
-def blobs(n: int, dimensions: int):
-    """Six Gaussians with centres within 25 of 0, and 10% uniform noise."""
-    inliers = round(0.9 * n)
-    points, labels = make_blobs(
-        inliers, dimensions, centers=6, center_box=(-25, 25), random_state=7
-    )
-    return add_noise(points, labels, n / inliers - 1, np.random.default_rng(7))
 
 
 def moons(n: int, _: int):

@@ -31,7 +31,8 @@ def summing_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy"}
+    # Inlining a kernel into those that call it spares them the counting of references to arrays.
+    options |= {"nogil": True, "forceinline": True, "error_model": "numpy"}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # neither the install folder nor the user's cache folder is writable

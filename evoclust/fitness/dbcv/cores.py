@@ -79,14 +79,19 @@ def _take_roots(sums: Floats, unit: float, exponent: float, cores: Floats) -> bo
 def _sum_pairs(rows: Rows, unit: float, exponent: float, start: int, stop: int) -> Floats:
     """Add `(unit / D) ** exponent` to both ends of each pair of a source and a later target."""
     size = rows.targets.shape[1]
-    width = min(1024, max(128, _TILE_CELLS // len(rows.targets) // 32 * 32))
-    sums, terms = np.zeros(size), np.empty(width)
+    width = min(2048, max(128, _TILE_CELLS // len(rows.targets) // 32 * 32))
+    sums, terms = _aligned_zeros(size), _aligned_zeros(width)
+    targets = _aligned_zeros(len(rows.targets) * width).reshape(-1, width)
+    tiled = Rows(rows.sources, targets, rows.stored)
     whole = int(exponent) if exponent == int(exponent) and exponent < 32 else 0
     for tile in range(start, size, width):
+        for axis in range(len(targets)):
+            for j in range(min(width, size - tile)):
+                targets[axis, j] = rows.targets[axis, tile + j]
         for source in range(start, min(stop, tile + width)):
             first = max(tile, source + 1)
             later, total = sums[first : tile + width], 0.0
-            measure(rows, source, first, terms[: len(later)])
+            measure(tiled, source, first - tile, terms[: len(later)])
             if whole:
                 for j in range(len(later)):
                     term = _small_power(unit / terms[j] if terms[j] > 0 else 0.0, whole)
@@ -101,6 +106,14 @@ def _sum_pairs(rows: Rows, unit: float, exponent: float, start: int, stop: int) 
                     total += terms[j]
             sums[source] += total
     return sums
+
+
+@kernel
+def _aligned_zeros(size: int) -> Floats:
+    """Start at a cache line, since a vector that straddles two takes twice as long to load."""
+    room = np.zeros(size + 8)
+    first = 8 - np.int64(room.ctypes.data) // 8 % 8
+    return room[first : first + size]
 
 
 @kernel

@@ -14,6 +14,7 @@ from evoclust.fitness.dbcv.rows import space_of
 from evoclust.fitness.dbcv.separation import separations
 from evoclust.fitness.dbcv.shapes import shapes_of
 from evoclust.relation import Relation
+from evoclust.relation.trees.linkage import stable_order
 
 _DIMENSION_NEIGHBOURS = 10
 
@@ -51,7 +52,7 @@ def validities(relation: Relation, clustering: Clustering, dim: float) -> Floats
 def members_of(clustering: Clustering) -> list[Ints]:
     """Return each cluster's members, in rising order."""
     labels = clustering.labels
-    order = labels.argsort(kind="stable")
+    order = stable_order(labels).astype(np.int64)
     bounds = labels[order].searchsorted(np.arange(len(clustering.sizes) + 1)).tolist()
     return [order[start:stop] for start, stop in pairwise(bounds)]
 

@@ -11,6 +11,7 @@ from evoclust._support.arrays import NOISE, Ints
 from evoclust.core.clustering import Clustering
 from evoclust.fitness.dbcv.global_variant import global_validities
 from evoclust.fitness.dbcv.objective import check_dim, dimension, overall, validities
+from evoclust.operators.labels import rgf_reorder
 from evoclust.relation import Relation
 
 Variant = Literal["authors", "global"]
@@ -79,13 +80,19 @@ def dbcv_report(
 
 def _number(labels: ArrayLike, size: int, with_noise: bool) -> tuple[list[Any], Ints]:
     """Return the clusters' names in order of appearance, and each entity's place among them."""
+    is_whole = isinstance(labels, np.ndarray) and labels.dtype.kind == "i"
     # As objects, a NaN among strings is not turned into the string "nan".
-    array = np.asarray(labels, dtype=object)
+    array = np.asarray(labels, dtype=None if is_whole else object)
     if array.shape != (size,):
         raise ValueError(
             f"labels must hold one label for each of the {size} entities, "
             f"but has the shape {array.shape}"
         )
+    if is_whole and with_noise:
+        numbers = rgf_reorder(array)
+        named = np.empty(numbers.max() + 2, array.dtype)  # the spare last entry serves noise
+        named[numbers] = array
+        return named[:-1].tolist(), numbers
     values = array.tolist()
     codes = dict.fromkeys(values, NOISE)
     for name in codes:

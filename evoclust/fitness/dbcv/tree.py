@@ -1,5 +1,6 @@
 """A cluster's spanning tree under mutual reachability, with DBCV's rules for ties."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from evoclust.fitness.dbcv.rows import TIED, Rows, Space, measure
 from evoclust.relation.search.norms import START
 
 _RUN = 64
+_FAN = 8  # children of a node of the queue
 
 
 class _Growth(NamedTuple):
@@ -21,7 +23,8 @@ class _Growth(NamedTuple):
     Attributes:
         parents: Each member's best parent so far.
         weights: The weight of the edge to that parent.
-        queue: A tournament tree whose leaves are the weights of those yet to join.
+        queue: A tournament tree whose leaves are the weights of those yet to join. Node 1 is its
+            root, and the children of `v` start at `v * _FAN`.
         open: The open members, in the order of the rows' targets.
         bars: What an offer to each of those has to stay below.
     """
@@ -40,7 +43,8 @@ def sparseness_of(space: Space, members: Ints, cores: Floats) -> tuple[float, Bo
     parent that offers its best weight, and the lowest index joins first.
     """
     size = len(members)
-    infinite = np.full(2 * size + (2 << (size - 1).bit_length()), np.inf)
+    leaves = _FAN ** math.ceil(math.log(size, _FAN) + 1e-9)
+    infinite = np.full(2 * size + 2 * leaves, np.inf)
     weights, bars, queue = infinite[:size], infinite[size : 2 * size], infinite[2 * size :]
     growth = _Growth(np.zeros(size, np.int64), weights, queue, np.arange(size), bars)
     rows = space.rows(members if space.capacity(size) >= size else members[:1], members)
@@ -111,19 +115,21 @@ def _grow(rows: Rows, cores: Floats, growth: _Growth, first: int, n_open: int) -
 
 @kernel
 def _lower(queue: Floats, member: int, weight: float) -> None:
-    node = len(queue) // 2 + member
+    node = np.uint64(len(queue) // 2 + member)
     while node > 0:  # going all the way up is faster than a test that cannot be predicted
         queue[node] = min(queue[node], weight)
-        node >>= 1
+        node //= np.uint64(_FAN)
 
 
 @kernel
 def _remove(queue: Floats, member: int) -> None:
-    node, least = len(queue) // 2 + member, np.inf
-    while node > 0:
+    node = len(queue) // 2 + member
+    queue[node] = np.inf
+    while node > 1:
+        node, least = node // _FAN, np.inf
+        for child in range(_FAN):
+            least = min(least, queue[np.uint64(node * _FAN + child)])
         queue[node] = least
-        least = min(least, queue[node ^ 1])
-        node >>= 1
 
 
 @kernel
@@ -131,5 +137,8 @@ def _winner(queue: Floats) -> int:
     """Return the lowest member of those that tie for the least weight."""
     node, leaves = 1, len(queue) // 2
     while node < leaves:
-        node = 2 * node + (queue[2 * node] * TIED > queue[1])
+        node, is_before = node * _FAN, True
+        for child in range(node, node + _FAN - 1):
+            is_before &= queue[np.uint64(child)] * TIED > queue[1]
+            node += is_before
     return node - leaves
