@@ -5,7 +5,7 @@
 
 import pickle
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from functools import cache, cached_property
 from typing import Any, ClassVar, Self, SupportsIndex
@@ -17,6 +17,10 @@ from deap import base
 
 class Fitness(base.Fitness):  # type: ignore[misc]
     """A DEAP fitness that pickles; `new_fitness` makes one with given weights."""
+
+    def __init__(self, values: Sequence[float] = ()) -> None:
+        if len(values):  # DEAP would check the class's weights again for each individual
+            self.values = values
 
     def __reduce__(self) -> tuple[Any, ...]:
         return new_fitness, (self.weights,), self.__dict__

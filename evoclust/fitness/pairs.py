@@ -125,10 +125,12 @@ def _most_similar(olds: Ints, new: Ints, size: int) -> int:
             room = max(room, old[i] + 2)
     successors, votes = np.empty(room, np.int32), np.empty(room, np.int32)
     best, fewest = 0, size + 1
-    for at in range(len(olds)):
+    for at in range(len(olds) - 1, -1, -1):
         moved = _follow(olds[at], new, successors, votes)
-        if moved <= fewest:
+        if moved < fewest:
             best, fewest = at, moved
+        if moved == 0:
+            break
     return best
 
 
