@@ -4,10 +4,12 @@ import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.kernels import summing_kernel
-from evoclust.fitness.stress import Targets, as_axes, axes_stress, targets_of
+from evoclust.fitness.stress import FAR, Targets, as_axes, axes_stress, targets_of
+from evoclust.hierarchy.embedding import scale_classically
 from evoclust.operators.bits import numpy_generator
 from evoclust.relation import Relation
 
+_LANDMARKS = 300
 _SWEEPS_PER_CHECK = 10
 _MOST_CHECKS = 100
 _SETTLED = 1e-3  # the share of the stress that a round of sweeps must remove to earn another
@@ -23,11 +25,13 @@ def starting_map(relation: Relation, dimensions: int) -> Floats:
     """Return Sammon's mapping from a classical start. It draws nothing from `random`."""
     targets = targets_of(relation)
     generator = np.random.default_rng(0)
-    points = classical_map(targets.matrix, dimensions, generator)
+    size = len(targets.matrix)
+    landmarks = generator.permutation(size)[:_LANDMARKS]
+    points = scale_classically(targets.matrix[landmarks].T.astype(float), landmarks, dimensions)[0]
+    axes = as_axes(points.clip(-FAR, FAR))  # landmarks that lie together throw the others far
     # Entities that classical scaling stacks, or an axis that it leaves flat, need a nudge.
-    axes = as_axes(points + generator.normal(0, 1e-7, points.shape))
+    axes[:dimensions] += generator.normal(0, 1e-7, (dimensions, size))
     # Near-duplicates weigh so much that they pin each other, so most sweeps give them some slack.
-    size = len(points)
     slack = _NO_SLACK + targets.total / size**3
     stress = axes_stress(targets, axes)
     for _ in range(_MOST_CHECKS):
@@ -58,26 +62,6 @@ def improve_map(targets: Targets, points: Floats) -> Floats:
     entities = generator.integers(len(points), size=_STEPS_AFTER_HOPS)
     _step(targets.matrix, axes, entities, 1.0, _NO_SLACK)
     return axes[: points.shape[1]].T.astype(np.float64, order="C")
-
-
-def classical_map(matrix: Floats, dimensions: int, generator: np.random.Generator) -> Floats:
-    """Return classical scaling (Torgerson, 1952), by subspace iteration in O(n²) time."""
-    chunks = np.array_split(matrix, 1 + matrix.size // 2**17)
-
-    def times_gram(vectors: Floats) -> Floats:
-        centred = vectors - vectors.mean(axis=0)
-        parts = [np.square(rows, dtype=np.float64) @ centred for rows in chunks]
-        product: Floats = np.vstack(parts) / -2
-        product -= product.mean(axis=0)
-        return product
-
-    image: Floats = generator.normal(size=(len(matrix), 16))
-    for _ in range(6):
-        basis = np.linalg.qr(image)[0]
-        image = times_gram(basis)
-    values, vectors = np.linalg.eigh(basis.T @ image)
-    leading = (basis @ vectors * np.sqrt(np.maximum(values, 0)))[:, ::-1][:, :dimensions]
-    return np.pad(leading, ((0, 0), (0, dimensions - leading.shape[1])))
 
 
 @summing_kernel

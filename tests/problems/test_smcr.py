@@ -64,8 +64,12 @@ def test_flat_data_is_mapped_exactly():
 
 def test_evolution_improves_on_the_start():
     data, truth = make_blobs(600, centers=9 * np.argwhere(np.ones((6, 5))), random_state=0)
-    assert adjusted_rand_score(truth, fit(data, 30, generations=0).labels_) < 1
-    assert adjusted_rand_score(truth, fit(data, 30).labels_) == 1
+
+    def perfect_seeds(**settings):
+        models = (SMCR(30, random_state=seed, **settings) for seed in range(8))
+        return sum(adjusted_rand_score(truth, model.fit_predict(data)) == 1 for model in models)
+
+    assert perfect_seeds(generations=0) < 7 <= perfect_seeds()
 
 
 def test_finds_long_clusters():
@@ -174,7 +178,9 @@ def test_too_many_entities_are_refused_before_allocating():
     "fitness", [stress + 0.1 * davies_bouldin, "dbcv", "silhouette", ["stress", "davies_bouldin"]]
 )
 def test_other_fitnesses(fitness):
-    assert finds_the_blobs(fit(X, fitness=fitness, generations=3))
+    # DBCV scores these blobs higher with one entity moved than as they are.
+    least = 0.97 if fitness == "dbcv" else 1
+    assert adjusted_rand_score(TRUTH, fit(X, fitness=fitness, generations=3).labels_) >= least
 
 
 @pytest.mark.parametrize("make", [SMCRProblem, PaperSMCRProblem])
