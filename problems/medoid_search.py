@@ -8,10 +8,9 @@ beyond their vicinity are tried against every candidate. The swaps found are the
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evoclust._support.arrays import Floats, Ints
-from evoclust._support.kernels import kernel, map_ranges
+from evoclust._support.kernels import kernel, map_ranges, summing_kernel
 from evoclust._support.memory import require_memory
 from evoclust.fitness.pairs import far
 from evoclust.relation import Relation
@@ -37,6 +36,16 @@ class Nearest(NamedTuple):
     second: Ints
     to_first: Floats
     to_second: Floats
+
+
+class _Remote(NamedTuple):
+    """The entities whose second medoid lies beyond their vicinity, in a run for each first one."""
+
+    entities: Ints
+    to_first: Floats
+    to_second: Floats
+    owners: Ints
+    bounds: Ints
 
 
 def scaled_matrix(relation: Relation) -> Floats:
@@ -94,10 +103,10 @@ def swap_medoids(matrix: Floats, near: Vicinities, medoids: Ints) -> None:
     n, nearest = len(matrix), nearest_medoids(matrix, medoids)
     first, _, to_first, to_second = nearest
     losses, changes = np.empty(len(medoids)), np.empty(len(medoids))
-    remote, is_medoid = np.empty(n, np.uint32), np.zeros(n, np.bool_)
+    is_medoid, row = np.zeros(n, np.bool_), np.empty(n, np.float32)
     for medoid in medoids:
         is_medoid[medoid] = True
-    n_remote, deviation, cheapest = _tally(nearest, near.radii, losses, remote)
+    remote, deviation, cheapest = _tally(nearest, near.radii, losses)
     candidate, untried = n - 1, n
     while untried:
         candidate, untried = (candidate + 1) % n, untried - 1
@@ -107,25 +116,40 @@ def swap_medoids(matrix: Floats, near: Vicinities, medoids: Ints) -> None:
         saving, place = 0.0, cheapest
         for other in range(len(medoids)):
             changes[other] = losses[other]
-        start, stop = near.starts[candidate], near.starts[candidate + 1]
-        for step in range(start, stop + n_remote):
-            if step < stop:
-                i, distance = near.entities[step], near.distances[step]
-                if to_second[i] > near.radii[i]:
-                    continue
-            else:
-                i = remote[step - stop]
-                distance = matrix[candidate, i]
-            if distance < to_second[i]:
+        for step in range(near.starts[candidate], near.starts[candidate + 1]):
+            i, distance = near.entities[step], near.distances[step]
+            if distance < to_second[i] <= near.radii[i]:
                 own = first[i]
-                saving += max(np.float64(to_first[i]) - distance, 0.0)
-                changes[own] -= np.float64(to_second[i]) - max(distance, to_first[i])
+                gain, relief = _effects(distance, to_first[i], to_second[i])
+                saving, changes[own] = saving + gain, changes[own] - relief
                 place = own if changes[own] < changes[place] else place
+        for t in range(len(remote.entities)):
+            row[t] = matrix[candidate, np.uint64(remote.entities[t])]
+        for run, own in enumerate(remote.owners):
+            gain, relief = _run_effects(row, remote, remote.bounds[run], remote.bounds[run + 1])
+            saving, changes[own] = saving + gain, changes[own] - relief
+            place = own if changes[own] < changes[place] else place
         if changes[place] - saving < -_CLEAR_GAIN * (deviation + losses[place]):
             is_medoid[medoids[place]], is_medoid[candidate] = False, True
             medoids[place], untried = candidate, n
             _replace(matrix, medoids, nearest, place)
-            n_remote, deviation, cheapest = _tally(nearest, near.radii, losses, remote)
+            remote, deviation, cheapest = _tally(nearest, near.radii, losses)
+
+
+@kernel
+def _effects(distance: float, to_first: float, to_second: float) -> tuple[float, float]:
+    """Return what a new medoid saves an entity, and how much less it would miss its own."""
+    to_first, to_second = np.float64(to_first), np.float64(to_second)
+    return max(to_first - distance, 0.0), max(to_second - max(distance, to_first), 0.0)
+
+
+@summing_kernel
+def _run_effects(distances: Floats, remote: _Remote, start: int, stop: int) -> tuple[float, float]:
+    gains = reliefs = 0.0
+    for t in range(np.uint64(start), np.uint64(stop)):
+        gain, relief = _effects(distances[t], remote.to_first[t], remote.to_second[t])
+        gains, reliefs = gains + gain, reliefs + relief
+    return gains, reliefs
 
 
 @kernel
@@ -144,19 +168,26 @@ def _replace(matrix: Floats, medoids: Ints, nearest: Nearest, place: int) -> Non
 
 
 @kernel
-def _tally(
-    nearest: Nearest, radii: Floats, losses: Floats, remote: NDArray[np.uint32]
-) -> tuple[int, float, int]:
-    """Fill in each medoid's removal loss, and the entities whose second medoid is remote.
+def _tally(nearest: Nearest, radii: Floats, losses: Floats) -> tuple[_Remote, float, int]:
+    """Fill in each medoid's removal loss.
 
-    Return the number of those, the deviation, and the medoid with the least loss.
+    Return the remote entities, the deviation, and the medoid with the least loss.
     """
     first, _, to_first, to_second = nearest
     losses[:] = 0
-    count, deviation = 0, 0.0
+    counts, deviation = np.zeros(len(losses), np.int64), 0.0
     for i in range(len(first)):
         losses[first[i]] += np.float64(to_second[i]) - to_first[i]
         deviation += to_first[i]
-        remote[count] = i
-        count += to_second[i] > radii[i]
-    return count, deviation, int(losses.argmin())
+    unsorted = np.flatnonzero(to_second > radii)
+    for own in first[unsorted]:
+        counts[own] += 1
+    ends, owners = counts.cumsum(), np.flatnonzero(counts)
+    entities, bounds = np.empty_like(unsorted), np.zeros(len(owners) + 1, np.int64)
+    for run, own in enumerate(owners):
+        bounds[run + 1] = ends[own]
+    for entity in unsorted[::-1]:
+        ends[first[entity]] -= 1
+        entities[ends[first[entity]]] = entity
+    remote = _Remote(entities, to_first[entities], to_second[entities], owners, bounds)
+    return remote, deviation, int(losses.argmin())

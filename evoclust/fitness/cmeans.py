@@ -8,7 +8,7 @@ from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust._support.kernels import kernel
 from evoclust.core.clustering import Clustering
 from evoclust.core.objective import Objective
-from evoclust.fitness.pairs import ClusterSums
+from evoclust.fitness.pairs import ClusterSums, are_small
 from evoclust.relation import Relation
 
 
@@ -30,8 +30,7 @@ def _score(relation: Relation, clustering: Clustering, w1: float) -> float:
     labels, sizes = clustering.labels, clustering.sizes
     clusters, totals = np.flatnonzero(sizes), np.zeros(len(sizes))
     known = relation.cached(ClusterSums)
-    # Many small clusters have few pairs within them; each also costs about 20,000 pairs in calls.
-    if np.square(sizes, dtype=float).sum() + 20_000 * len(clusters) < len(labels) ** 2 / 10:
+    if are_small(clustering, overhead=20_000):
         for cluster in clusters:
             members = np.flatnonzero(labels == cluster)
             _add_own(known.within(relation, members), 0 * labels[members], totals[cluster:])

@@ -14,6 +14,7 @@ import numpy as np
 
 from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust._support.kernels import kernel, map_ranges
+from evoclust.core.clustering import Clustering
 from evoclust.relation import Relation
 from evoclust.relation.storage.store import chunks
 
@@ -91,6 +92,12 @@ class ClusterSums:
         while sum(each.sums.size for each in known) > _KEPT_CELLS:
             known.popleft()
         self._known = known  # another thread's entry may be lost, which only costs time
+
+
+def are_small(clustering: Clustering, overhead: int = 0) -> bool:
+    """Tell whether measuring within each cluster, at `overhead` pairs more, beats `ClusterSums`."""
+    pairs = np.square(clustering.sizes, dtype=float).sum() + overhead * clustering.n_clusters
+    return bool(pairs < len(clustering.labels) ** 2 / 10)
 
 
 def far(largest: float) -> float:

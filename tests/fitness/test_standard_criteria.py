@@ -39,6 +39,17 @@ def test_deviation(seed):
     assert found == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("k", [3, 40])
+def test_deviation_along_a_series_of_similar_clusterings(k):
+    rng = np.random.default_rng(k)
+    points, labels = rng.normal(size=(400, 3)), np.arange(400) % k
+    relation, matrix = Relation(points), cdist(points, points)
+    for _ in range(6):
+        labels[rng.integers(k, 400, size=20)] = rng.integers(k, size=20)
+        expected = sum(matrix[labels == own][:, labels == own].sum(1).min() for own in range(k))
+        assert fitness.deviation(relation, Clustering(labels)) == pytest.approx(expected, rel=1e-12)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_connectivity(seed):
     points, labels = sample(seed)

@@ -158,11 +158,20 @@ def tile_totals(
             out[t] = add_gap(total, d - axes[row + 3, start + t], kind)
 
 
-def block_totals(queries: Floats, points: Floats, columns: Ints, kind: int) -> Floats:
-    """Return the totals from each query to each of `points[columns]`."""
+def block_distances(queries: Floats, points: Floats, columns: Ints, norm: Norm) -> Floats:
+    """Return the distances from each query to each of `points[columns]`."""
+    if norm.to_distance is np.sqrt:  # which as a pass of its own takes longer than the totals
+        return block_totals(queries, points, columns, norm.total, rooted=True)
+    return norm.to_distance(block_totals(queries, points, columns, norm.total))
+
+
+def block_totals(
+    queries: Floats, points: Floats, columns: Ints, kind: int, rooted: bool = False
+) -> Floats:
+    """Return the totals from each query to each of `points[columns]`, or their square roots."""
     block = np.empty((len(queries), len(columns)))
     tiles = np.zeros((points.shape[1], _TILE))
-    _fill_block(queries, points, columns, kind, tiles, np.empty(_TILE), block)
+    _fill_block(queries, points, columns, kind, rooted, tiles, np.empty(_TILE), block)
     return block
 
 
@@ -172,6 +181,7 @@ def _fill_block(
     points: Floats,
     columns: Ints,
     kind: int,
+    rooted: bool,
     tiles: Floats,
     out: Floats,
     block: Floats,
@@ -184,7 +194,7 @@ def _fill_block(
         for i in range(len(queries)):
             tile_totals(queries, i, tiles, START, START, kind, out)
             for t in range(width):
-                block[i, np.uint64(start + t)] = out[t]
+                block[i, np.uint64(start + t)] = np.sqrt(out[t]) if rooted else out[t]
 
 
 def pair_totals(queries: Floats, i: Ints, points: Floats, j: Ints, kind: int) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.kernels import map_threads
 from evoclust._support.memory import require_memory
-from evoclust.relation.search.norms import block_totals, fit_norm, pair_totals
+from evoclust.relation.search.norms import block_distances, fit_norm, pair_totals
 from evoclust.relation.storage.inputs import Names, label, row_names
 from evoclust.relation.storage.repeats import equal_rows
 from evoclust.relation.storage.store import ALL, Screen, Selection, chunks
@@ -106,11 +106,10 @@ class Points(Embedded):
     def _measure(self, queries: Floats, columns: Selection) -> Floats:
         if isinstance(columns, slice):
             columns = np.arange(*columns.indices(self.size))
-        kind = self.norm.total
         if self._keeps_points:
-            return self.norm.to_distance(block_totals(queries, self.points, columns, kind))
-        totals = np.empty((len(queries), len(columns)))
+            return block_distances(queries, self.points, columns, self.norm)
+        block = np.empty((len(queries), len(columns)))
         for some in chunks(np.arange(len(columns)), 4 * self.features.shape[1]):
             known = self.points_of(columns[some])
-            totals[:, some] = block_totals(queries, known, some - some[0], kind)
-        return self.norm.to_distance(totals)
+            block[:, some] = block_distances(queries, known, some - some[0], self.norm)
+        return block
