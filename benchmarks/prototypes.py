@@ -1,11 +1,12 @@
 """Centroids and medoids with many clusters, beside their peers in equal time.
 
-python benchmarks/prototypes.py [centroids] [medoids]
+python benchmarks/prototypes.py [centroids] [overlaps] [medoids]
 """
 
 import itertools
 import sys
 import time
+from functools import partial
 
 import kmedoids
 import numpy as np
@@ -55,6 +56,10 @@ def evolved(make, points, k, seconds=SECONDS):
     return found[-1]
 
 
+def k_means(points, k, seed, kind=KMeans):
+    return kind(n_clusters=k, random_state=seed).fit(points).inertia_
+
+
 def show(name, k, ours, peers):
     ratios = ", ".join(f"{ours / cost - 1:+.2%} against {peer}" for peer, cost in peers.items())
     print(f"  {name}, k = {k}: {ours:.6g}, {ratios}")
@@ -64,16 +69,25 @@ def centroids():
     print(f"squared error after {SECONDS} s")
     evolved(CentroidProblem, np.eye(50), 5, 0.1)  # loads the kernels
     for name, points, k in sets():
-
-        def k_means(seed, points=points, k=k):
-            return KMeans(k, random_state=seed).fit(points).inertia_
-
-        def breathing(seed, points=points, k=k):
-            return BKMeans(n_clusters=k, random_state=seed).fit(points).inertia_
-
-        peers = {"KMeans": k_means, "bkmeans": breathing}
+        peers = {
+            "KMeans": partial(k_means, points, k),
+            "bkmeans": partial(k_means, points, k, kind=BKMeans),
+        }
         costs = {peer: restarts(run, time.perf_counter()) for peer, run in peers.items()}
         show(name, k, evolved(CentroidProblem, points, k), costs)
+
+
+def overlaps():
+    print(f"6,000 points in 150 blobs, against {SECONDS} s of KMeans, by the blobs' spacing")
+    evolved(CentroidProblem, np.eye(50), 5, 0.1)
+    for dimensions, spacing in itertools.product((2, 8, 32), (2, 4, 8)):
+        rng = np.random.default_rng(0)
+        centres = rng.random((150, dimensions))
+        centres *= spacing / np.median(np.sort(cdist(centres, centres))[:, 1])
+        points = centres.repeat(40, axis=0) + rng.standard_normal((6000, dimensions))
+        cost = restarts(partial(k_means, points, 150), time.perf_counter())
+        name = f"{dimensions} dimensions, {spacing} sd to the nearest"
+        show(name, 150, evolved(CentroidProblem, points, 150), {"KMeans": cost})
 
 
 def medoids():
@@ -91,6 +105,6 @@ def medoids():
 
 
 if __name__ == "__main__":
-    sections = {f.__name__: f for f in (centroids, medoids)}
+    sections = {f.__name__: f for f in (centroids, overlaps, medoids)}
     for name in sys.argv[1:] or sections:
         sections[name]()

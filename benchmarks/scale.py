@@ -3,6 +3,7 @@
     PYTHONPATH=. python benchmarks/scale.py [CASE ...]
 
 Each fit runs in a process of its own, after a small fit that loads the compiled code.
+EVoC takes some minutes to compile the first time, and keeps the result if it is not interrupted.
 """
 
 import argparse
