@@ -60,7 +60,7 @@ if __name__ == "__main__":
     points, _ = paper_gaussians(noise=100)
     matrix = cdist(points, points)
     our_search(matrix, 9)  # loads the kernels
-    for seed in range(3):
+    for seed in range(5):
         ours, our_best = best_seconds(partial(our_search, matrix, seed), 1)
         usual, usual_best = best_seconds(partial(usual_search, matrix, seed))
         print(

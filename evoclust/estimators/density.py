@@ -1,6 +1,7 @@
 """What the estimators that find clusters and outliers from density share."""
 
 from abc import abstractmethod
+from contextlib import nullcontext
 from copy import copy
 from os import PathLike
 from typing import Any, ClassVar, NamedTuple, Self
@@ -10,6 +11,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from evoclust._support.arrays import NOISE, Bools, Floats, Ints
+from evoclust._support.blas import serial_blas
 from evoclust.core.clustering import Clustering
 from evoclust.estimators.base import EvolutionaryClusterer
 from evoclust.estimators.findings import Findings, StoredFindings
@@ -95,7 +97,9 @@ class DensityClusterer(EvolutionaryClusterer):
             "cannot_link": cannot_link,
         }
         reading = X if isinstance(X, Reading) else None
-        self._search(self._problem(self._relation(reading.relation if reading else X), **known))
+        problem = self._problem(self._relation(reading.relation if reading else X), **known)
+        with serial_blas() if self._seeks_valleys(problem) else nullcontext():
+            self._search(problem)
         self.preparation_ = reading.preparation if reading else None
         self.log_scale_ = reading.log_scale if reading else None
         if reading and isinstance(self._findings, Findings):
@@ -240,9 +244,12 @@ class DensityClusterer(EvolutionaryClusterer):
     def _stops(self, problem: DensityProblem) -> dict[str, Any]:
         if self.generations is not None:
             return {"generations": self.generations}
-        fitness = problem.default_fitness if self.fitness is None else self.fitness
-        until = problem.is_settled if fitness in ("valleys", valleys) else None
+        until = problem.is_settled if self._seeks_valleys(problem) else None
         return {"generations": self._most_generations, "until": until}
+
+    def _seeks_valleys(self, problem: DensityProblem) -> bool:
+        fitness = problem.default_fitness if self.fitness is None else self.fitness
+        return fitness in ("valleys", valleys)
 
     def _adopt(self, problem: Any, result: Result) -> None:
         problem.constraints.require(result.best)

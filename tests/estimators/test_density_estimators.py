@@ -1,6 +1,7 @@
 """What users can count on from both density estimators."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from evoclust import DBSCANRC, MultiDensityRC
 
@@ -230,6 +232,13 @@ def test_a_search_that_falls_short_of_the_model_goes_on():
         [200] * 3, centers=[[0, 0], [1, 0], [60, 0]], cluster_std=[0.05, 0.05, 9], random_state=0
     )
     assert len(DBSCANRC(random_state=0).fit(points).result_.logbook) == 16
+
+
+def test_overlapping_fits_restore_the_thread_limit_of_blas(make):
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(3) as threads:
+        before = threadpool_info()
+        list(threads.map(lambda n: make().fit(POINTS[:n]), [600, 100, 300, 50]))
+        assert threadpool_info() == before
 
 
 def awkward(rng):

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
+from evoclust._support.blas import serial_blas
 from evoclust.relation.search.neighbours import Measure, Neighbours, smallest
 from evoclust.relation.search.norms import SQUARES, block_totals, pair_totals
 from evoclust.relation.storage.points import Points
@@ -17,8 +17,6 @@ from evoclust.relation.storage.store import BLOCK_CELLS, Screen, Value
 # A product needs many rows to run at full speed, but its block must not outgrow memory.
 _ROWS_PER_PRODUCT = 512
 _LARGEST_PRODUCT = 2**24
-# The thread limit of BLAS is global, so two searches must not set and restore it at once.
-_BLAS_LIMIT = Lock()
 
 
 class _Factor(NamedTuple):
@@ -114,10 +112,8 @@ class Products(Points):
 
     def map_chunks(self, function: Callable[[Ints], Value], rows: Ints, width: int) -> list[Value]:
         """Give each thread its own products, since the work between them is as heavy."""
-        from threadpoolctl import threadpool_limits
-
         self._factor, self._twins  # noqa: B018 (built once, and not by each thread)
-        with _BLAS_LIMIT, threadpool_limits(1, "blas"):
+        with serial_blas():
             return super().map_chunks(function, rows, width)
 
     def largest(self) -> float:
