@@ -45,7 +45,7 @@ def describe(source: str, summary: dict[str, Any]) -> str:
         "Given": summary.get("given"),
         "Labels": summary.get("matched") and f"matched {summary['matched']}",
         "Search": summary.get("method")
-        and "{method}, seed {seed}, {generations} generations".format_map(summary),
+        and "{method}, seed {seed}, {generations} generation(s)".format_map(summary),
         "Clusters": f"{len(sizes)} (sizes {shown})" if sizes else "0",
         "Noise": f"{noise:,} ({noise / summary['n_entities']:.1%})",
         "Parameters": _pairs(summary.get("parameters", {})),

@@ -87,6 +87,8 @@ class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             self._metric = self.metric
         if self._metric in MATRIX_METRICS or callable(self._metric):
             return validate_data(self, X, reset=reset, skip_check_array=True) if reset else X
+        if hasattr(X, "select_dtypes"):
+            _require_numbers(X)
         allowed = {"accept_sparse": "csr", "ensure_all_finite": False}
         checked = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32], **allowed)
         return X if hasattr(X, "columns") else checked
@@ -109,3 +111,15 @@ class EvolutionaryClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise, tags.input_tags.sparse = self.metric in MATRIX_METRICS, True
         return tags
+
+
+def _require_numbers(table: Any) -> None:
+    """Name a DataFrame's column of text or dates, as scikit-learn would not."""
+    for title, column in table.select_dtypes(exclude=["number", "bool"]).items():
+        try:
+            column.astype(float)
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"column {title!r} does not hold numbers; leave it out, or let evoclust.read "
+                "prepare the table's file"
+            ) from None

@@ -265,3 +265,9 @@ def test_awkward_data_gets_consistent_answers(make, seed):
     assert set(model.labels_[~noise]) == set(range(model.n_clusters_))
     assert scores[noise].min(initial=np.inf) >= scores[~noise].max(initial=0)
     assert set(model.predict(data)) <= {-1, *model.labels_}
+
+
+@pytest.mark.parametrize("cell", ["north", pd.Timestamp("2020-01-01")])
+def test_a_column_without_numbers_is_named(make, cell):
+    with pytest.raises(ValueError, match="column 'extra' does not hold numbers"):
+        make().fit(pd.DataFrame(POINTS, columns=["x", "y", "z"]).assign(extra=cell))
