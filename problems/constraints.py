@@ -21,7 +21,7 @@ class Constraints:
         min_cluster_size: The size of the smallest cluster allowed.
         max_noise: The largest share of the entities, from 0 to 1, that may be noise.
         knowledge: What is known of single entities. Sizes and shares count their weights.
-        sample_size: How many distinct entities the default fitness reads at first; None for all.
+        sample_size: How many distinct entities the default fitness usually reads; None for all.
     """
 
     n_clusters: int | tuple[int, int] | None = None

@@ -28,7 +28,7 @@ class DensityProblem(Problem):
         n_clusters: The number of clusters, or an inclusive range `(fewest, most)`.
         min_cluster_size: The size of the smallest cluster allowed.
         max_noise: The largest share of the entities, from 0 to 1, that may be noise.
-        sample_size: How many distinct entities the default fitness reads at first; None for all.
+        sample_size: How many distinct entities the default fitness usually reads; None for all.
         known: `sample_weight`, `known_labels`, `must_link` and `cannot_link`, as for the
             estimators' `fit`.
     """

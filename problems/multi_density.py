@@ -82,7 +82,7 @@ class MultiDensityProblem(DensityProblem):
 
     @cached_property
     def _by_priority(self) -> Ints:
-        order = np.argsort(-self.answer.dendrogram.priorities, kind="stable")[:-1]
+        order = self.answer.dendrogram.by_priority
         return order[self._may_be_cut[order]]
 
     @cached_property

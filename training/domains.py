@@ -38,7 +38,11 @@ def embeddings(rng: Rng, n: int) -> Task:
         points = (points + blur * rng.normal(size=points.shape)) * rng.uniform(0.7, 1.3)
         centre = apart * (0.6 * rng.normal(size=width) + 0.5 * groups[rng.integers(len(groups))])
         parts.append((points * rng.lognormal(0, 0.15, (size, 1)) + centre) * decay)
-    return replace(stack(parts), metric=pick(rng, "euclidean", "cosine"))
+    task = stack(parts)
+    if rng.random() < 0.25:  # what all classes vary in, such as the light or the speaker
+        axes = rng.normal(size=(count(rng, 1, 4), width)) * decay * between(rng, 0.4, 2)
+        task = replace(task, data=task.data + rng.normal(size=(len(task), len(axes))) @ axes)
+    return replace(task, metric=pick(rng, "euclidean", "cosine"))
 
 
 def documents(rng: Rng, n: int) -> Task:
@@ -154,12 +158,13 @@ def signals(rng: Rng, n: int) -> Task:
         between(rng, 0.005, 0.05),
     )
     peaks, common, blur = rng.random(12), rng.normal(size=12), between(rng, 0.02, 0.4)
-    vary, parts = rng.uniform(0.1, 0.45), []
+    vary, baseline, parts = rng.uniform(0.1, 0.45), pick(rng, 0, between(rng, 0.1, 2)), []
     for size in sizes(rng, n, k, 12):
         heights = common + apart * (rng.normal(size=12) + vary * rng.normal(size=(size, 12)))
         shifts = jitter * (rng.normal(size=(size, 1)) + rng.normal(size=(size, 1)) * (peaks - 0.5))
         bumps = np.exp(-(((times[:, None] - (peaks + shifts)[:, None]) / 0.06) ** 2))
         curves = np.einsum("itp,ip->it", bumps, heights) * rng.lognormal(0, 0.1, (size, 1))
+        curves += rng.normal(0, baseline, (size, 2)) @ [times**0, times - 0.5]
         parts.append(curves + rng.normal(0, blur, curves.shape))
     return stack(parts)
 
@@ -175,8 +180,11 @@ def records(rng: Rng, n: int) -> Task:
         np.arange(3, tokens + 3) ** -rng.uniform(0.5, 1.1),
     )
     drawn = rng.choice(tokens, (k, length), p=odds / odds.sum())
-    kinds = rng.integers(tokens, size=(count(rng, 3, 60), int(length * rng.uniform(0, 0.45))))
-    drawn[:, : kinds.shape[1]] = kinds[rng.integers(len(kinds), size=k)]  # a town or a journal
+    fields = np.array_split(np.arange(int(length * rng.uniform(0, 0.55))), rng.integers(1, 4))
+    for field in fields:  # a town, a trade or a journal, of which some are far commoner
+        values = rng.integers(tokens, size=(count(rng, 3, 60), len(field)))
+        shares = rng.dirichlet(np.full(len(values), pick(rng, 0.3, 1, 10)))
+        drawn[:, field] = values[rng.choice(len(values), k, p=shares)]
     drawn = drawn[labels]
     is_wrong = rng.random(drawn.shape) < rng.uniform(0, between(rng, 0.04, 0.35), (len(drawn), 1))
     drawn[is_wrong] = rng.integers(tokens, size=is_wrong.sum())

@@ -15,7 +15,7 @@ from evoclust.hierarchy.sampling import choose
 from training.draws import Rng
 from training.tasks import Task
 
-_MERGES_PER_TREE, _POINTS = 45, 160
+_MERGES_PER_TREE, _POINTS = 50, 160
 _LARGEST_CLUMP = 16
 
 
@@ -52,7 +52,10 @@ def examples(rng: Rng, task: Task, first: Stage | None = None) -> tuple[Rows, Ro
     features, targets, costs = map(np.concatenate, zip(*merges, strict=True))
     is_member = 1 - shares[:, 0]
     doubts = opinion.membership * (1 - opinion.membership) if first else 0 * is_member
-    point_rows = _points(rng, described, is_member, doubts)
+    # Each class counts alike, however few points it has.
+    sizes = members.sum(axis=0)
+    stakes = members @ ((sizes > 1) / sizes.clip(1)) / max(1, np.count_nonzero(sizes > 1))
+    point_rows = _points(rng, described, is_member, doubts, stakes)
     return Rows(features, targets, costs / (costs.sum() + 1e-9) ** 0.7), point_rows
 
 
@@ -62,6 +65,9 @@ def _merges(rng: Rng, described: Description, which: int, members: Floats) -> Ro
     counts = tree.sums(members)
     a, b = counts.sum(axis=1)[tree.children.T]
     costs = a * b / (sizes @ sizes / 2 + a * b) + 0.3 * np.minimum(a, b) / sizes.sum()
+    # A class that is lost or split is as plain a fault however small it is.
+    classes = (counts @ (1 / sizes.clip(1)))[tree.children]
+    costs += 0.2 * classes.min(axis=1) / np.count_nonzero(sizes)
     # A few points of noise that lie close by chance must be learned as belonging apart.
     is_clump = (a + b == 0) & (tree.sizes[len(tree.order) :] <= _LARGEST_CLUMP)
     costs += (
@@ -74,11 +80,13 @@ def _merges(rng: Rng, described: Description, which: int, members: Floats) -> Ro
     return Rows(features, together, costs[kept] / chances[kept])
 
 
-def _points(rng: Rng, described: Description, is_member: Floats, doubts: Floats) -> Rows:
-    """Draw the sparsest points more often, and those of which the first stage is unsure."""
+def _points(
+    rng: Rng, described: Description, is_member: Floats, doubts: Floats, stakes: Floats
+) -> Rows:
+    """Draw more of the sparsest points, the doubtful ones, and those with much of a class."""
     ranks = (-described.graph.logs[:, 3]).argsort().argsort()
     odds = (ranks + 1.0) ** -0.5 + np.sqrt(doubts) / 2
-    chances = np.minimum(1, _POINTS * odds / odds.sum())
+    chances = np.minimum(1, _POINTS * (0.75 * odds / odds.sum() + 0.25 * stakes))
     kept = np.flatnonzero(rng.random(len(ranks)) < chances)
     features = described.tables[-1][kept].astype(np.float16)
-    return Rows(features, is_member[kept], np.full(len(kept), 1 / len(kept)))
+    return Rows(features, is_member[kept], np.maximum(1 / len(kept), 0.25 * stakes[kept]))

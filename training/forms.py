@@ -7,7 +7,7 @@ from scipy import sparse
 
 from evoclust import Relation
 from evoclust.hierarchy.neighbour_graph import memberships
-from training.draws import Rng, between, count, pick
+from training.draws import Rng, between, count, directions, pick
 from training.tasks import Task
 
 _LARGEST_MATRIX = 1500
@@ -73,8 +73,31 @@ def with_repeats(rng: Rng, task: Task) -> Task:
     return task.only(rows.repeat(1 + extra))
 
 
+def with_near_copies(rng: Rng, task: Task, share: float) -> Task:
+    """Copy a share of the members, and move each by far less than the step to its neighbours."""
+    members = np.flatnonzero(task.labels >= 0)
+    copied = rng.choice(members, 1 + int(len(members) * share))
+    spacings = Relation(task.data).neighbours(4).distances[copied, -1:]
+    task = task.only(np.append(np.arange(len(task)), copied))
+    moves = directions(rng, len(copied), task.data.shape[1]) * spacings * between(rng, 1e-4, 0.2)
+    moves *= rng.lognormal(0, 0.5, (len(copied), 1))
+    return replace(task, data=task.data + np.pad(moves, ((len(task) - len(moves), 0), (0, 0))))
+
+
+def with_idle_columns(rng: Rng, task: Task) -> Task:
+    """Add flags or noise that are too slight to matter to any distance but the shortest."""
+    spacing, width = (
+        np.median(Relation(task.data).neighbours(4).distances[:, -1]),
+        count(rng, 1, 30),
+    )
+    flags = rng.integers(pick(rng, 2, 2, 3, 5), size=(len(task), pick(rng, 1, 1, 2)))
+    noise = rng.normal(size=(len(task), width)) / width**0.5
+    idle = pick(rng, flags, noise) * spacing * between(rng, 0.1, 1.5)
+    return replace(task, data=np.hstack([task.data, idle]))
+
+
 def in_any_form(rng: Rng, task: Task) -> Task:
-    """Return the task as it is, or about one time in four in another form."""
+    """Return the task as it is, or about one time in three in another form."""
     draw, is_fine = rng.random(), np.bincount(task.labels + 1)[1:].mean() < 15
     if sparse.issparse(task.data) or len(task) < 20:
         return task
@@ -86,6 +109,11 @@ def in_any_form(rng: Rng, task: Task) -> Task:
         return as_close_pairs(rng, task)
     if draw < 0.19 and len(task) >= 50 and task.labels.min() >= 0:
         return as_connectivities(rng, task)
+    if 0.83 < draw < 0.9 and task.metric in ("euclidean", "cosine") and not is_fine:
+        if draw < 0.865:
+            return with_idle_columns(rng, task)
+        if task.labels.max() > 0:
+            return with_near_copies(rng, task, between(rng, 0.02, 0.2))
     if 0.9 < draw < 0.92 and task.labels.min() >= 0 and not is_fine:
         weights = between(rng, 1, 1e4) * rng.lognormal(0, rng.uniform(0, 1.5), len(task))
         return replace(task, weights=np.ceil(weights))

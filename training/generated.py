@@ -12,6 +12,7 @@ from training.tasks import Task
 # How often each family is drawn.
 _SHAPES: dict[Family, float] = {
     shapes.mixture: 20,
+    shapes.overlapping: 4,
     shapes.crowd: 8,
     shapes.enclosed: 3,
     shapes.necks: 4,
@@ -28,28 +29,36 @@ _DOMAINS: dict[Family, float] = {
     domains.documents: 3,
     domains.cells: 5,
     domains.measurements: 6,
-    domains.lineages: 6,
+    domains.lineages: 8,
     domains.places: 2,
     domains.signals: 3,
-    domains.records: 3,
+    domains.records: 6,
     domains.networks: 3,
 }
 _PLAIN = dict.fromkeys(plain.PLAIN, 2.5) | {
-    plain.one_cloud: 7,
+    plain.one_cloud: 9,
     plain.few_points: 9,
     plain.outliers: 7,
     plain.repeated_rows: 5,
-    plain.copies: 4,
-    plain.rare_group: 4,
+    plain.copies: 5,
+    plain.rare_group: 6,
     plain.families: 6,
     plain.blocks: 6,
     plain.unequal_densities: 4,
     plain.far_groups: 5,
-    plain.tiny_groups: 7,
+    plain.tiny_groups: 9,
     plain.rounded: 6,
     plain.hotspots: 5,
     plain.likert: 3.5,
+    plain.unrelated: 3.5,
+    plain.small_groups: 6,
+    plain.wide_background: 8,
 }
+_WITH_ERRORS = (
+    dict.fromkeys(_SHAPES, 0.07)
+    | dict.fromkeys(_DOMAINS, 0.15)
+    | dict.fromkeys((plain.copies, plain.rare_group), 0.25)
+)
 _SIZES = (50, 1000), (100, 2500), (150, LARGEST_SEEN)
 FAMILIES = _SHAPES | _DOMAINS | _PLAIN
 
@@ -64,11 +73,7 @@ def generated(seed: int) -> Task:
         task = with_background(
             rng, task, between(rng, 0.02, 0.45), pick(rng, 0, 0, rng.random() / 2)
         )
-    elif (
-        is_table
-        and draw > (0.93 if family in _SHAPES else 0.85)
-        and (family in _SHAPES or family in _DOMAINS)
-    ):
+    elif is_table and 1 - draw < _WITH_ERRORS.get(family, 0):
         task = domains.with_gross_errors(rng, task)
     if family in _SHAPES and task.data.shape[1] < 4 and rng.random() < 0.08:
         task = replace(

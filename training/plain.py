@@ -21,6 +21,7 @@ from training.draws import (
     sizes,
     spaced,
     stack,
+    with_background,
     with_noise,
 )
 from training.tasks import Task
@@ -59,7 +60,8 @@ def one_cloud(rng: Rng, n: int) -> Task:
     kind = pick(
         rng, "normal", "normal", "normal", "box", "box", "ball", "skewed", "skewed", "heavy"
     )
-    return stack([blob(rng, pick(rng, n, count(rng, 8, 200)), _dimensions(rng), kind)])
+    dimensions = 1 if rng.random() < 0.15 else _dimensions(rng)
+    return stack([blob(rng, pick(rng, n, count(rng, 8, 200)), dimensions, kind)])
 
 
 def long_cloud(rng: Rng, n: int) -> Task:
@@ -93,6 +95,40 @@ def far_groups(rng: Rng, n: int) -> Task:
     return _apart(rng, sizes(rng, n, k, 10).tolist(), max(_dimensions(rng), 1 + (k > 9)), gap)
 
 
+def small_groups(rng: Rng, n: int) -> Task:
+    """Many groups of under ten, alone or beside a few that are hundreds of times as large."""
+    large = [count(rng, 100, n // 2) for _ in range(pick(rng, 0, 0, 1, 1, 3))]
+    least = pick(rng, 2, 3) if large else 4
+    small = rng.integers(least, rng.integers(6, 11), count(rng, 8, min(400, n // 5))).tolist()
+    counts = rng.permutation(large + small).tolist()
+    return _apart(rng, counts, max(2, _dimensions(rng)), between(rng, 20 if large else 12, 80))
+
+
+def wide_background(rng: Rng, n: int) -> Task:
+    """Gaussians in up to hundreds of dimensions, among entities that belong nowhere."""
+    dimensions, k = count(rng, 8, 400), count(rng, 2, min(50, n // 30))
+    spread = min(1.6, dimensions / 50) * pick(rng, between(rng, 0.05, 1), rng.uniform(0.4, 1))
+    centres = rng.normal(size=(k, dimensions))
+    task = stack(
+        [
+            centre + spread * rng.uniform(0.8, 1) * blob(rng, size, dimensions)
+            for centre, size in zip(centres, sizes(rng, n, k, 20), strict=True)
+        ]
+    )
+    share = between(rng, 0.02, 0.5)
+    if rng.random() < 0.4:
+        return with_background(rng, task, share)
+    noise = blob(rng, int(share * n) + 1, dimensions) * (1 + spread**2) ** 0.5
+    return replace(with_noise(task, noise), metric=pick(rng, "cosine", "cosine", "euclidean"))
+
+
+def near_copies(rng: Rng, n: int) -> Task:
+    """Far clouds in which many rows occur again with a tiny change."""
+    counts = sizes(rng, min(n, 2000), count(rng, 2, min(10, n // 40)), 30).tolist()
+    task = _apart(rng, counts, _dimensions(rng), between(rng, 9, 30))
+    return forms.with_near_copies(rng, task, between(rng, 0.05, 1.5))
+
+
 def few_points(rng: Rng, _: int) -> Task:
     """A handful of points in one to five groups, perhaps with lone points as far out."""
     dimensions, gap = pick(rng, 1, 1, 2, 2, 3, 5, 8, 20), between(rng, 9, 60)
@@ -115,9 +151,9 @@ def few_points(rng: Rng, _: int) -> Task:
 
 
 def rare_group(rng: Rng, n: int) -> Task:
-    """One or two large Gaussians, and groups of 8 to 40 far from them."""
+    """One or two large Gaussians, and groups of 6 to 40 far from them."""
     large = [n] if rng.random() < 0.7 else [n // 2] * 2
-    small = [count(rng, 8, 40) for _ in range(pick(rng, 1, 1, 2, 3))]
+    small = [count(rng, 6, 40) for _ in range(pick(rng, 1, 1, 2, 3))]
     return _apart(rng, large + small, _dimensions(rng), between(rng, 12, 150))
 
 
@@ -187,6 +223,19 @@ def blocks(rng: Rng, n: int) -> Task:
     return Task(matrix + matrix.T, [labels], "precomputed")
 
 
+def unrelated(rng: Rng, n: int) -> Task:
+    """A matrix or a network in which every pair is drawn alike, so that there is one group."""
+    n = pick(rng, min(n, 800), count(rng, 20, 300))
+    cells = rng.beta(*pick(rng, (1, 1), (1, 1), rng.uniform(1, 6, 2)), (n, n))
+    if rng.random() < 0.15:
+        links = np.triu(rng.random((n, n)) < between(rng, 8, 30) / max(n, 60), 1)
+        return Task(
+            sparse.csr_array(links + links.T, dtype=float), [np.zeros(n, int)], "similarity"
+        )
+    matrix = np.triu(cells + pick(rng, 0, 0, between(rng, 0.05, 3)), 1)
+    return Task(matrix + matrix.T, [np.zeros(n, int)], "precomputed")
+
+
 def unequal_densities(rng: Rng, n: int) -> Task:
     """Tight clusters beside ones that are up to hundreds of times as wide."""
     dimensions, parts = max(2, _dimensions(rng)), list[Floats]()
@@ -206,7 +255,7 @@ def unequal_densities(rng: Rng, n: int) -> Task:
 
 def tiny_groups(rng: Rng, n: int) -> Task:
     """Pairs, triples and the like, alone or among many singletons, as in record linkage."""
-    dimensions, k = pick(rng, 2, 2, 3, 5, 8, 20, 40), min(n, 3000) // 3 + 5
+    dimensions, k = pick(rng, 2, 2, 3, 5, 8, 20, 40, 100), min(n, 3000) // 3 + 5
     counts = pick(rng, np.full(k, rng.integers(2, 6)), 1 + rng.geometric(rng.uniform(0.4, 0.9), k))
     if rng.random() < 0.55:
         counts[max(8, int(k * between(rng, 0.06, 0.9))) :] = 1
@@ -216,7 +265,7 @@ def tiny_groups(rng: Rng, n: int) -> Task:
     )
     gap = np.sort(cdist(centres, centres), axis=1)[:, 1].min()
     labels = np.repeat(np.arange(k), counts)
-    spread = gap / dimensions**0.5 * between(rng, 0.003, 0.1)
+    spread = gap / dimensions**0.5 * between(rng, 0.003, 0.1 if dimensions < 8 else 0.25)
     is_exact = rng.random((k, 1)) < pick(rng, 0, 0, 0.2, 0.7)
     offsets = rng.normal(0, spread, (len(labels), dimensions)) * ~is_exact[labels]
     return Task(centres[labels] + offsets, [labels])
@@ -233,7 +282,10 @@ def repeated_rows(rng: Rng, n: int) -> Task:
 def copies(rng: Rng, n: int) -> Task:
     """Many copies of one row, or of a few, beside clouds."""
     clouds, rows = pick(rng, 1, 1, 2, 3), pick(rng, 1, 1, 2, 3)
-    counts = [*sizes(rng, n, clouds, 30), *(count(rng, 20, 2 * n) for _ in range(rows))]
+    counts = [
+        *sizes(rng, n, clouds, 30),
+        *(count(rng, 15, pick(rng, 60, 2 * n)) for _ in range(rows)),
+    ]
     task = _apart(rng, counts, _dimensions(rng), between(rng, 9, 60))
     for label in range(clouds, clouds + rows):
         task.data[task.labels == label] = task.data[task.labels == label].mean(axis=0)
@@ -312,4 +364,5 @@ PLAIN: list[Family] = [
     *(one_cloud, long_cloud, one_curve, heavy_tails, far_groups, few_points, rare_group, outliers),
     *(outbreaks, tiny_groups, repeated_rows, copies, hotspots, rounded, likert),
     *(communities, connectivities, families, unequal_densities, binned, blocks),
+    *(small_groups, wide_background, near_copies, unrelated),
 ]

@@ -5,7 +5,19 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from evoclust._support.arrays import Floats
-from training.draws import Rng, arrange, between, blob, count, pick, rotation, sizes, spaced, stack
+from training.draws import (
+    Rng,
+    arrange,
+    between,
+    blob,
+    count,
+    directions,
+    pick,
+    rotation,
+    sizes,
+    spaced,
+    stack,
+)
 from training.tasks import Task
 
 
@@ -16,11 +28,15 @@ def mixture(rng: Rng, n: int) -> Task:
     kind = pick(rng, "normal", "normal", "normal", "normal", "ball", "box", "heavy", "laplace")
     stretch, unequal = pick(rng, 1, 1, 2, 4, 10), pick(rng, 1, 1.5, 3, 8)
     gap = max(between(rng, 1.5, 4.5), 2.0 if kind in ("ball", "box") else 0)
+
+    def axes() -> Floats:
+        return stretch ** rng.uniform(-0.5, 0.5, (dimensions, 1)) * rotation(rng, dimensions)
+
+    common, is_parallel = axes(), rng.random() < 0.3
     parts = [
         blob(rng, size, dimensions, kind)
         * unequal ** rng.uniform(-0.5, 0.5)
-        * stretch ** rng.uniform(-0.5, 0.5, dimensions)
-        @ rotation(rng, dimensions)
+        @ (common if is_parallel else axes())
         for size in sizes(rng, n, k, 15)
     ]
     covariances = [np.atleast_2d(np.cov(part.T)) for part in parts]
@@ -33,6 +49,25 @@ def mixture(rng: Rng, n: int) -> Task:
         )
 
     return arrange(rng, parts, clear, 0.4)
+
+
+def overlapping(rng: Rng, n: int) -> Task:
+    """Two to four well-filled Gaussians of different shapes, with only a shallow dip between."""
+    dimensions, k = pick(rng, 2, 2, 2, 3, 4), pick(rng, 2, 2, 2, 3, 3, 4)
+    shapes = rng.lognormal(0, 0.35, (k, dimensions, 1)) * [
+        rotation(rng, dimensions) for _ in range(k)
+    ]
+    centres, parts = np.zeros((k, dimensions)), []
+    for new, size in enumerate(sizes(rng, max(2 * n, 600), k, max(n // k, 100))):
+        way = directions(rng, 1, dimensions)[0]
+        deviations = np.linalg.norm(shapes @ way, axis=1)
+        reach = (centres @ way + rng.uniform(1.4, 2.2) * (deviations + deviations[new]))[:new]
+        centres[new] = way * reach.max(initial=0)
+        parts.append(centres[new] + blob(rng, size, dimensions) @ shapes[new])
+    if rng.random() < 0.3:  # a far cluster does not make the near ones one
+        far = directions(rng, 1, dimensions) * between(rng, 20, 60)
+        parts.append(far + blob(rng, len(parts[0]), dimensions))
+    return stack(parts)
 
 
 def crowd(rng: Rng, n: int) -> Task:

@@ -19,7 +19,7 @@ from training.variants import variant
 
 _FIRST = Recipe((64, 32), 0.15, 0.1), Recipe((48, 24), 0.15, 0.05)
 _SECOND = Recipe((80, 32), 0.25, 0.15), Recipe((64, 32), 0.15, 0.05)
-_REAL_SHARE = 0.35
+_REAL_SHARE = 0.5
 
 
 class Budget(NamedTuple):
@@ -33,7 +33,7 @@ class Budget(NamedTuple):
     @classmethod
     def of(cls, effort: float) -> "Budget":
         """Return a multiple of what the shipped weights had."""
-        return cls(*(max(1, round(effort * each)) for each in (5000, 13_000, 36, 24_000)))
+        return cls(*(max(1, round(effort * each)) for each in (5000, 13_000, 36, 12_000)))
 
 
 class Examples(NamedTuple):
@@ -63,12 +63,13 @@ def train(
             for rows, owners in zip(*found, strict=True)
         )
         # One member is blind to the first opinion, so that not all share its mistakes.
-        inputs = None, None, first.merge.standard.shape[1]
+        inputs = None, None, None, first.merge.standard.shape[1]
         return (
             fold,
             first,
             Stage(
-                fit(merges, _SECOND[0], budget.steps, inputs), fit(points, _SECOND[1], budget.steps)
+                fit(merges, _SECOND[0], budget.steps, inputs),
+                fit(points, _SECOND[1], budget.steps, inputs[:2]),
             ),
         )
 

@@ -29,9 +29,31 @@ def variant(rng: Rng, task: Task) -> Task:
     if np.count_nonzero(labels[rows] >= 0) < _FEWEST:
         return forms.shuffled(rng, task, _USUAL_MOST)
     task = task.only(rng.permutation(rows))
+    task = _with_classes_moved(rng, task) if rng.random() < 0.2 else task
     if task.metric in ("euclidean", "cosine"):
         task = _with_other_features(rng, task)
     return forms.in_any_form(rng, task)
+
+
+def _with_classes_moved(rng: Rng, task: Task) -> Task:
+    """Move the classes toward or away from each other, and change their spreads."""
+    labels, count = task.labels + 1, task.labels.max() + 2
+    spreads = rng.lognormal(0, 0.15, count)[labels]
+    if task.metric == "precomputed":
+        is_inside = (labels[:, None] == labels) & (labels > 0)
+        inside = spreads * between(rng, 0.75, 1.1)
+        return replace(task, data=task.data * np.where(is_inside, inside, 1))
+    if task.metric not in ("euclidean", "cosine"):
+        return task
+    members = np.eye(count)[labels] * (labels > 0)[:, None]
+    centres = members.T @ task.data / members.sum(axis=0).clip(1)[:, None]
+    offsets = (centres - task.data.mean(axis=0)) * rng.lognormal(
+        rng.normal(0.1, 0.2), 0.2, (count, 1)
+    )
+    moved = (task.data - centres[labels]) * spreads[:, None] + (task.data.mean(axis=0) + offsets)[
+        labels
+    ]
+    return replace(task, data=np.where((labels > 0)[:, None], moved, task.data))
 
 
 def _with_other_features(rng: Rng, task: Task) -> Task:

@@ -22,7 +22,7 @@ class MultiDensityRC(DensityClusterer):
         n_clusters: The number of clusters, or an inclusive range `(fewest, most)`.
         min_cluster_size: The size of the smallest cluster allowed.
         max_noise: The largest share of the entities, from 0 to 1, that may be noise.
-        sample_size: How many distinct entities the default fitness reads at first. The others
+        sample_size: How many distinct entities the default fitness usually reads. The others
             follow their neighbours. None reads all, with exact neighbours.
         population_size: The number of individuals.
         generations: The number of generations after the starting one. By default at most 10: under

@@ -27,7 +27,7 @@ class Request:
         least_size: The size of the smallest cluster allowed.
         counts: The fewest and the most clusters, if that is known.
         knowledge: What is known of single entities.
-        sample_size: How many distinct entities the model reads at first, or None for all.
+        sample_size: How many distinct entities the model usually reads, or None for all.
     """
 
     least_size: int = 1
@@ -93,8 +93,7 @@ class Answer:
         """The links to cut for an allowed number of clusters, of an allowed size."""
         tree, request = self.dendrogram, self.request
         found = int(tree.is_cut.sum()) + 1
-        wanted = request.nearest_count(found)
-        order = np.argsort(-tree.priorities, kind="stable")[:-1]
+        wanted, order = request.nearest_count(found), tree.by_priority
         if request.knowledge and request.steers:
             return self._steered_cuts(request.knowledge, order, wanted - found)
         if wanted == found and not request.counts:
@@ -155,8 +154,11 @@ class Answer:
 def _answer(relation: Relation, request: Request) -> Answer:
     most = request.sample_size or len(relation)
     most = max(most, RESOLVED * request.counts[0]) if request.counts else most
-    model = relation.cached(learn, request.knowledge, most)
+    # Knowledge may ask for finer clusters than the plain ones that a small sample shows.
+    may_stop = not request.counts and not request.steers
+    model = relation.cached(learn, request.knowledge, most, may_stop)
     answer = Answer(model, request)
     if len(model.unsampled[0]) and (missed := rare_groups(model, answer.placement[1])):
-        return Answer(relation.cached(learn, request.knowledge, len(model.sample), missed), request)
+        most = max(most, len(model.sample))
+        return Answer(relation.cached(learn, request.knowledge, most, False, missed), request)
     return answer

@@ -10,11 +10,10 @@ import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust.hierarchy.cuts import best_cut
+from evoclust.hierarchy.forest import BY_ADAPTIVE, BY_REACHABILITY
 from evoclust.hierarchy.neighbour_graph import COARSE, FINE, NeighbourGraph
 from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.tree import Across
-
-_TYPICAL_TREES = 0, 5
 
 
 class Context:
@@ -32,6 +31,7 @@ class Context:
         yield from np.quantile(logs - np.log(total), [0.1, 0.5, 0.9])
         yield np.average(logs, weights=masses)
         yield np.average(np.abs(logs - np.average(logs, weights=masses)), weights=masses)
+        yield np.log(np.sum(masses / self._mates) + 0.5)  # about the number of clusters
         yield np.log(1.001 - masses.sum() / total)
         yield np.log(np.mean(first.membership * (1 - first.membership)) + 1e-3)
 
@@ -48,7 +48,7 @@ class Context:
         )
         shared = opinions.mean(axis=0)
         yield from _logit(np.array([own, shared, opinions.min(axis=0), opinions.max(axis=0)]))
-        yield _logit(opinions[-1])
+        yield _logit(opinions[BY_REACHABILITY])
 
         masses, *means = tree.sums(
             np.column_stack([first.masses, np.ones(n), np.log(self._mates), first.membership])
@@ -71,6 +71,11 @@ class Context:
         for value in inside[2, -1] / (inside[1, -1] + 1e-6), np.average(shared, weights=large**2):
             yield np.full(n - 1, np.log(value + 0.003))
         yield np.full(n - 1, _logit(shared[weakest[-1]]))
+        # How many clusters there would be if the tree were split, in some order, down to here.
+        for power in 0.3, 1:
+            strength = np.append(np.zeros(n), -np.log(shared * 0.99 + 0.003) * large**power)
+            for each in strength[n:], strength[tree.best_inside(strength)][n:]:
+                yield np.log(n - np.sort(each).searchsorted(each))
 
     def of_points(self) -> Iterator[Floats]:
         """Yield each feature of the points."""
@@ -89,7 +94,7 @@ class Context:
             logs,
             logs - self.overall[3],
         )
-        for which in _TYPICAL_TREES:
+        for which in BY_ADAPTIVE, BY_REACHABILITY:
             labels = best_cut(first.trees[which], first.together[which], first.masses, 0.5)
             yield from self._in_cluster(np.unique(labels, return_inverse=True)[1])
 

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evoclust._support.arrays import NOISE, Bools, Floats, Ints
+from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.hierarchy.cuts import Cut, choices_of
-from evoclust.hierarchy.dendrogram import dendrogram
+from evoclust.hierarchy.dendrogram import Dendrogram, dendrogram
 from evoclust.hierarchy.model import Model
 
-_SURELY_APART, _ROUNDS = 0.9, 4
+_SURELY_APART, _SURE, _ROUNDS = 0.9, 0.9, 4
+_PRIOR_WEIGHT = 0.4
 
 
 def with_count(model: Model, count: int) -> Cut:
@@ -18,36 +19,39 @@ def with_count(model: Model, count: int) -> Cut:
     That would always join the smallest of clusters that are surely apart, so the nearest of those
     are joined instead.
     """
-    if count == 1 and (model.best.labels == NOISE).all():
-        return Cut(np.zeros_like(model.best.labels), model.best.tree)
-    tree = dendrogram(model, model.best)
-    is_cut = _highest(tree.priorities, count - 1)
-    first, changed = Cut(tree.partition(is_cut), model.best.tree), is_cut != tree.is_cut
-    if (tree.apart[changed] > _SURELY_APART).all():
+    labels, best = model.best
+    if count == 1 and (labels == NOISE).all():
+        return Cut(np.zeros_like(labels), best)
+    own = dendrogram(model, model.best)
+    first = Cut(_cut(own, own.priorities, count), best)
+    is_sure = model.pairs.expected_ari(labels) > _SURE
+    if is_sure and count <= own.is_cut.sum() and (own.apart[own.is_cut] > _SURELY_APART).all():
         return first
-    rivals = [cut for cut in _candidates(model, count) if len(set(cut.labels) - {NOISE}) == count]
-    return max(rivals, key=lambda cut: _merit(model, cut.labels), default=first)
+    rivals = (
+        cut for cut in _candidates(model, own, count) if len({*cut.labels} - {NOISE}) == count
+    )
+    return max([first, *rivals], key=lambda cut: _merit(model, cut.labels))
 
 
 def _merit(model: Model, labels: Ints) -> float:
     """Add a Dirichlet prior on the sizes to the index, which alone makes up a count with scraps."""
     sizes = np.bincount(labels + 1, model.pairs.weights)[1:]
     sizes = sizes[sizes > 0]
-    return model.pairs.expected_ari(labels) + float(np.log(sizes / sizes.mean()).mean())
+    prior = float(np.log(sizes / sizes.mean()).mean())
+    return model.pairs.expected_ari(labels) + _PRIOR_WEIGHT * prior
 
 
-def _candidates(model: Model, count: int) -> Iterator[Cut]:
+def _candidates(model: Model, own: Dendrogram, count: int) -> Iterator[Cut]:
     """Cut each tree by its links' priority, and by one that favours large clusters."""
     for tree in model.pairs.trees:
-        links = dendrogram(model, Cut(model.best.labels, tree))
+        links = own if tree is model.best.tree else dendrogram(model, Cut(model.best.labels, tree))
         for favour in 1, np.sqrt(links.sums_below(model.pairs.masses)):
-            labels = links.partition(_highest(links.priorities * favour, count - 1))
-            yield Cut(_reassigned(model, labels), tree)
+            yield Cut(_reassigned(model, _cut(links, links.priorities * favour, count)), tree)
 
 
-def _highest(priorities: Floats, count: int) -> Bools:
+def _cut(links: Dendrogram, priorities: Floats, count: int) -> Ints:
     ranks = np.argsort(-priorities, kind="stable").argsort()
-    return (ranks < count) & (priorities > 0)
+    return links.partition((ranks < count - 1) & (priorities > 0))
 
 
 def _reassigned(model: Model, labels: Ints) -> Ints:

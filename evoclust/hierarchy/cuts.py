@@ -12,8 +12,8 @@ from evoclust.hierarchy.tree import Across, Tree
 
 _RIVALS = [0, 1, 3, 7, 15]  # the ranks of the neighbours to whose clusters a point may move
 _FIRST_THRESHOLD, _LEAST_THRESHOLD = 0.45, 0.3
-_SCRAP_SHARE, _SCRAP_DOUBT, _SCRAP_BELONGING = 0.1, 0.2, 0.5
-_TEMPERATURE = 0.07
+_SCRAP_SHARE, _SCRAP_BELONGING, _SCRAP_SURE = 0.1, 0.3, 0.85
+_SCRAP_ROUNDS, _TEMPERATURE = 20, 0.07
 
 
 class Cut(NamedTuple):
@@ -79,22 +79,33 @@ def polish(pairs: Pairs, labels: Ints, neighbours: Ints, threshold: float) -> In
 def _without_scraps(pairs: Pairs, labels: Ints, neighbours: Ints) -> Ints:
     """Give the points of scraps to the likeliest large cluster beside them.
 
-    Between two clusters lie points that belong to one or the other, with even odds. The index
-    gains a trifle by leaving them out of both, but nobody would call them a cluster, or noise.
+    The index gains a trifle by leaving doubtful points out of a large cluster, but nobody would
+    call them a cluster of their own. Those that are unlikely to belong there are noise. A group
+    that surely belongs together needs even odds to be joined, and otherwise stays.
     """
-    for _ in range(2):
+    alone = len(labels) + np.arange(len(labels))
+    for _ in range(_SCRAP_ROUNDS):  # each reaches only the points at a large cluster's edge
         choices = choices_of(labels, neighbours)
         masses = np.bincount(choices[:, 0], pairs.masses)[choices] + 1e-9
         shares = pairs.affinities(choices) / masses
+        is_sure = pairs.membership * (shares[:, 0] + pairs.masses / masses[:, 0]) > _SCRAP_SURE
         shares[(choices == NOISE) | ~is_scrap(masses[:, :1], masses, shares)] = 0
-        shares[pairs.membership * shares.sum(axis=1) < _SCRAP_BELONGING] = 0
         labels = np.take_along_axis(choices, shares.argmax(axis=1)[:, None], axis=1)[:, 0]
+        needed = np.where(is_sure, 0.5, _SCRAP_BELONGING)
+        is_stray = shares.any(axis=1) & (pairs.membership * shares.sum(axis=1) < needed)
+        labels[is_stray] = np.where(is_sure, choices[:, 0], alone)[is_stray]
+        if (is_stray | (labels == choices[:, 0])).all():
+            break
     return labels
 
 
 def is_scrap(mass: Floats, beside: Floats, together: Floats) -> Bools:
-    """Tell whether a group is far smaller than the one beside it, and not clearly apart from it."""
-    return (mass < _SCRAP_SHARE * beside) & (together > _SCRAP_DOUBT)
+    """Tell whether a group is far smaller than the one beside it, and not clearly apart from it.
+
+    The smaller it is, the less doubt it takes. The limit is about where joining them lowers the
+    expected variation of information (Wade and Ghahramani, 2018).
+    """
+    return mass < beside * np.minimum(together**2, _SCRAP_SHARE)
 
 
 def choices_of(labels: Ints, neighbours: Ints) -> Ints:

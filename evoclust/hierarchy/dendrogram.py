@@ -1,13 +1,14 @@
 """One tree that holds a partition and its coarser and finer alternatives."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from evoclust._support.arrays import NOISE, Bools, Floats, Ints
 from evoclust._support.forest import follow
 from evoclust.hierarchy.cuts import Cut, is_scrap
-from evoclust.hierarchy.linkage import average_linkage, merges_along
+from evoclust.hierarchy.linkage import average_linkage, connected, merges_along
 from evoclust.hierarchy.model import Model
 from evoclust.hierarchy.tree import Across, Tree
 from evoclust.relation import Relation
@@ -37,6 +38,11 @@ class Dendrogram:
     apart: Floats
     priorities: Floats
     leaves_scrap: Bools
+
+    @cached_property
+    def by_priority(self) -> Ints:
+        """The links, from the one that most deserves to be cut; the root has none."""
+        return np.argsort(-self.priorities, kind="stable")[:-1]
 
     def labels(self, is_cut: Bools) -> Ints:
         """Return, for each point, the one whose cut link sets its cluster apart, or the root."""
@@ -147,7 +153,9 @@ def _between_clusters(model: Model, members: Ints, clusters: Ints) -> Ints:
     drawn = members[starts[ends, None] + (shares * counts[ends, None]).astype(int)]
     together = model.pairs.between(*drawn.reshape(2, -1)).reshape(-1, _PAIRS_PER_LINK).mean(axis=1)
     affinities = (together - _SURELY_APART).clip(0) * masses[ends].prod(axis=0)
-    tree = average_linkage(ends[0], ends[1], affinities, masses.astype(float), centres)
+    tree = average_linkage(
+        connected(ends[0], ends[1], centres), affinities, masses.astype(float), centres
+    )
     links: Ints = starts[tree.order[tree.starts[tree.children.T]]]
     return links
 

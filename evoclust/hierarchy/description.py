@@ -9,7 +9,7 @@ import numpy as np
 from evoclust._support.arrays import Floats
 from evoclust._support.kernels import map_threads
 from evoclust.hierarchy.context import Context
-from evoclust.hierarchy.linkage import tree_builders
+from evoclust.hierarchy.forest import tree_builders
 from evoclust.hierarchy.merge_features import merge_features
 from evoclust.hierarchy.merge_statistics import Links, measure
 from evoclust.hierarchy.neighbour_graph import NeighbourGraph, neighbour_graph
@@ -18,8 +18,10 @@ from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.point_features import data_features, point_features
 from evoclust.hierarchy.sample import Sample
 from evoclust.hierarchy.tree import Across, Tree
+from evoclust.hierarchy.whitening import whitened
 
 _STEPS_PER_POINT = 1000
+_UNRESOLVED = 0.02
 
 
 @dataclass(frozen=True)
@@ -41,18 +43,16 @@ class Description:
     @classmethod
     def of(cls, sample: Sample) -> "Description":
         """Build the graph and the trees, and describe them."""
-        graph, spread = (
-            neighbour_graph(sample),
-            partial(map_threads, work=_STEPS_PER_POINT * len(sample)),
-        )
-        trees = spread(lambda build: build(), tree_builders(graph))
+        spread = partial(map_threads, work=_STEPS_PER_POINT * len(sample))
+        graph, white = neighbour_graph(sample), whitened(sample)
+        trees = spread(lambda build: build(), tree_builders(graph, white))
         across = spread(lambda tree: Across.of(tree, trees), trees)
         links, overall = Links.of(graph), data_features(graph)
 
         def table(which: int) -> Floats:
             if which == len(trees):
                 return _table(point_features(graph, trees), overall)
-            measured = measure(graph, links, trees, which, across[which])
+            measured = measure(graph, white, links, trees, which, across[which])
             columns = merge_features(graph, trees[which], measured)
             return _table(columns, np.append(np.arange(len(trees)) == which, overall))
 
@@ -69,7 +69,7 @@ class Description:
             range(len(networks)),
             _STEPS_PER_POINT * len(weights),
         )
-        return Pairs(self.trees, together, membership, weights)
+        return Pairs(self.trees, [_faded(each) for each in together], membership, weights)
 
     def with_context(self, first: Pairs) -> "Description":
         """Return the description with the features that follow from a first opinion."""
@@ -81,6 +81,16 @@ class Description:
 
         tables = map_threads(table, range(len(self.tables)), _STEPS_PER_POINT * len(first.weights))
         return Description(self.graph, self.trees, self.across, tables)
+
+
+def _faded(together: Floats) -> Floats:
+    """Send the smallest probabilities toward 0.
+
+    Training cannot tell one in a thousand from one in a million, and among many points the first,
+    times all their pairs, would outweigh the pairs that do belong together.
+    """
+    faded: Floats = together * together / (together + _UNRESOLVED * (1 - together))
+    return faded
 
 
 def _table(varying: Iterable[Floats], constant: Floats) -> Floats:

@@ -41,3 +41,10 @@ def scale_classically(to_landmarks: Floats, landmarks: Ints, dimensions: int) ->
     points = products @ (axes[:, :kept] / np.sqrt(np.maximum(values[:kept], floor)))
     residuals = (from_centre - np.square(points).sum(axis=1)).clip(min=0)
     return Embedding(points, residuals, values / len(landmarks))
+
+
+def principal_axes(points: Floats, dimensions: int) -> Floats:
+    """Return the points, centred, along at most so many of their widest axes."""
+    centred = points - points.mean(axis=0)
+    along: Floats = centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :dimensions]
+    return along

@@ -1,7 +1,5 @@
-"""Six cluster trees over the neighbour graph, since none suits all data."""
+"""Agglomerative clustering along the links of a sparse graph."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,17 +7,14 @@ import numpy as np
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.forest import follow, root_of
 from evoclust._support.kernels import kernel, summing_kernel
-from evoclust.hierarchy.neighbour_graph import ADAPTIVE, DENSITY, SHARED, NeighbourGraph
 from evoclust.hierarchy.tree import Tree
 from evoclust.relation import Relation
 from evoclust.relation.trees.linkage import stable_order
 
-_AFFINITY, _WARD, _AVERAGE = range(3)
-_CANDIDATES = 16  # the neighbours of a point whose clusters it may be merged with
 _BRIDGES = 8
 
 
-class _Links(NamedTuple):
+class Links(NamedTuple):
     """Links, and the order that lists them in both directions by point, from `starts[i]` on."""
 
     tails: Ints
@@ -44,51 +39,14 @@ class _Clusters(NamedTuple):
     variances: Floats
 
 
-def tree_builders(graph: NeighbourGraph) -> list[Callable[[], Tree]]:
-    """Return a function for each tree, so that threads can share the work.
-
-    The trees are average linkage on adaptive, density and shared-neighbour affinities, Ward's
-    method and average linkage in the embedding, and single linkage under mutual reachability.
-    """
-    sample, n = graph.sample, len(graph.sample)
-    points, residuals, _ = sample.embedding
-    listed = (
-        np.arange(n, dtype=np.int32).repeat(_CANDIDATES),
-        graph.neighbours[:, :_CANDIDATES].ravel(),
-    )
-    links = _connected(*listed, points)
-
-    def agglomerated(method: int, column: int, masses: Floats) -> Tree:
-        affinities = graph.affinities[:, :_CANDIDATES, column].ravel()
-        return _agglomerate(links, affinities, _Clusters(masses, points, residuals), method)
-
-    def single() -> Tree:
-        (tails, heads), logs, core = (
-            links[:2],
-            graph.logs[:, :_CANDIDATES].ravel(),
-            graph.logs[:, 2],
-        )
-        bridges = sample.distances(tails[len(logs) :], heads[len(logs) :])
-        logs = np.append(logs, graph.log_length(bridges))
-        order = np.argsort(np.maximum(logs, np.maximum(core[tails], core[heads])) + 1e-6 * logs)
-        return Tree.of(merges_along(tails[order], heads[order], n))
-
-    return [
-        *(
-            partial(agglomerated, _AFFINITY, kind, np.ones(n))
-            for kind in (ADAPTIVE, DENSITY, SHARED)
-        ),
-        *(partial(agglomerated, method, ADAPTIVE, sample.weights) for method in (_WARD, _AVERAGE)),
-        single,
-    ]
-
-
-def average_linkage(
-    tails: Ints, heads: Ints, affinities: Floats, masses: Floats, centres: Floats
-) -> Tree:
+def average_linkage(links: Links, affinities: Floats, masses: Floats, centres: Floats) -> Tree:
     """Merge by the mean affinity across, and where there is none, by the centres' distance."""
-    clusters = _Clusters(masses, centres, np.zeros(len(masses)))
-    return _agglomerate(_connected(tails, heads, centres), affinities, clusters, _AFFINITY)
+    return _agglomerate(links, affinities, masses, centres, is_ward=False)
+
+
+def ward_linkage(links: Links, masses: Floats, centres: Floats) -> Tree:
+    """Merge the linked clusters that add least to the squared error (Ward, 1963)."""
+    return _agglomerate(links, np.empty(0), masses, centres, is_ward=True)
 
 
 def merges_along(tails: Ints, heads: Ints, n: int) -> Ints:
@@ -98,7 +56,7 @@ def merges_along(tails: Ints, heads: Ints, n: int) -> Ints:
     return children
 
 
-def _connected(tails: Ints, heads: Ints, points: Floats) -> _Links:
+def connected(tails: Ints, heads: Ints, points: Floats) -> Links:
     """Add links between components whose centres are near, until the graph is connected."""
     parents, parts = np.arange(len(points), dtype=np.int32), [np.array([tails, heads], np.int32)]
     while True:
@@ -113,7 +71,7 @@ def _connected(tails: Ints, heads: Ints, points: Floats) -> _Links:
         parts.append(np.array([roots.repeat(nearest.shape[1]), roots[nearest.ravel()]]))
     both = np.hstack(parts)
     starts = np.append(0, np.bincount(both.ravel(), minlength=len(points)).cumsum())
-    return _Links(both[0], both[1], starts, stable_order(both.ravel()))
+    return Links(both[0], both[1], starts, stable_order(both.ravel()))
 
 
 @kernel
@@ -137,15 +95,18 @@ class _Lists(NamedTuple):
     totals: Floats
 
 
-def _agglomerate(graph: _Links, affinities: Floats, clusters: _Clusters, method: int) -> Tree:
-    n, clusters = len(clusters.masses), _Clusters(*(np.array(each, order="C") for each in clusters))
+def _agglomerate(
+    graph: Links, affinities: Floats, masses: Floats, centres: Floats, is_ward: bool
+) -> Tree:
+    n = len(masses)
+    clusters = _Clusters(masses.copy(), centres.copy(), np.zeros(n))
     weights = np.tile(np.pad(affinities, (0, len(graph.tails) - len(affinities))), 2)
     ends = np.append(graph.heads, graph.tails)
     links = _Adjacency(graph.starts, ends.take(graph.by_point), weights.take(graph.by_point))
     everyone, nobody = np.arange(n, dtype=np.int32), np.full(n, -1, np.int32)
     lists = _Lists(links.starts[1:].copy(), nobody, everyone, nobody.copy(), np.full(n, -1.0))
     children = np.empty((n - 1, 2), np.int32)
-    _follow_chains(links, lists, clusters, method, everyone.copy(), nobody.copy(), children)
+    _follow_chains(links, lists, clusters, is_ward, everyone.copy(), nobody.copy(), children)
     return Tree.of(children)
 
 
@@ -154,7 +115,7 @@ def _follow_chains(
     links: _Adjacency,
     lists: _Lists,
     clusters: _Clusters,
-    method: int,
+    is_ward: bool,
     nodes: Ints,
     chain: Ints,
     children: Ints,
@@ -168,7 +129,7 @@ def _follow_chains(
             chain[0], length = start, int(lists.parents[start] == start)
             continue
         a = chain[length - 1]
-        b = _nearest(links, lists, clusters, method, a)
+        b = _nearest(links, lists, clusters, is_ward, a)
         place = length - 2
         while place >= 0 and chain[place] != b:
             place -= 1
@@ -191,7 +152,7 @@ def _follow_chains(
 
 
 @kernel
-def _nearest(links: _Adjacency, lists: _Lists, clusters: _Clusters, method: int, own: int) -> int:
+def _nearest(links: _Adjacency, lists: _Lists, clusters: _Clusters, is_ward: bool, own: int) -> int:
     """Leave a cluster one link to each neighbouring cluster, and return the nearest of those."""
     (starts, ends, weights), (stops, following, parents, seen, totals) = links, lists
     masses, centres, variances = clusters
@@ -213,9 +174,9 @@ def _nearest(links: _Adjacency, lists: _Lists, clusters: _Clusters, method: int,
             stops[stretch], stretch = link, following[stretch]
             link = starts[stretch]
         ends[link], weights[link], totals[other] = other, totals[other], -1.0
-        if method == _AFFINITY and weights[link] > 0:
+        if weights[link] > 0:
             cost = -weights[link] / (masses[own] * masses[other])
-        elif method == _WARD:
+        elif is_ward:
             cost = _squared_gap(centres, own, other) / (1 / masses[own] + 1 / masses[other])
         else:
             cost = _squared_gap(centres, own, other) + (variances[own] + variances[other])

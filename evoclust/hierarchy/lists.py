@@ -10,6 +10,24 @@ from evoclust.relation import Neighbours, Relation
 from evoclust.relation.search.neighbours import no_neighbours, smallest
 
 _CELLS_PER_POINT = 6
+_MOST_EXACT, _WIDEST_EXACT = 25_000, 12
+
+
+def neighbour_lists(part: Relation, k: int, is_exact: bool) -> Neighbours:
+    """Return everyone's `k` nearest; those of many wide rows are approximate unless `is_exact`."""
+    is_wide = part.features is not None and np.prod(part.features.shape[1:]) > _WIDEST_EXACT
+    if is_wide and len(part) > _MOST_EXACT and not is_exact:
+        return within_cells(part, k)
+    return part.neighbours(k)
+
+
+def padded(lists: Neighbours, k: int) -> Neighbours:
+    """Fill short lists with the point itself, at the last distance."""
+    n, missing = len(lists.indices), k - lists.indices.shape[1]
+    own = np.arange(n, dtype=np.int32)[:, None].repeat(missing, axis=1)
+    return Neighbours(
+        np.hstack([lists.indices, own]), np.pad(lists.distances, ((0, 0), (0, missing)), "edge")
+    )
 
 
 def within_cells(part: Relation, k: int) -> Neighbours:

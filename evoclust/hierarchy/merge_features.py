@@ -44,8 +44,9 @@ class _Merges:
 
         self.masses = tree.sums(sample.weights)
         nearest = logs[:, 1] - logs[:, 0]
+        third = sample.standardised(np.arange(n), sample.lists.distances[:, 2])
         of_points = np.column_stack(
-            [spacings, *graph.jumps, spacings[:, FINE] ** 2, nearest, logs[:, 0]]
+            [spacings, third, *graph.jumps, spacings[:, FINE] ** 2, nearest, logs[:, 0]]
         )
         self.means = tree.sums(of_points).T / self.sizes
         self.peaks = {}
@@ -64,7 +65,7 @@ class _Merges:
 
         # Every pair inside a node lies across one of its merges.
         agreement = measured.joined_at.mean(axis=1)
-        of_merges = np.column_stack([measured.distances, agreement])
+        of_merges = np.column_stack([measured.distances, agreement, measured.standardised])
         pairs = (self.sizes * (self.sizes - 1) / 2).clip(1)
         self.inside = tree.sums(of_merges=of_merges * (self.sizes[a] * self.sizes[b])[:, None]).T
         self.inside = self.inside / pairs
@@ -94,6 +95,8 @@ class _Merges:
         )
         yield np.where(a < self.n, 0, self.across - self.graph.log_length(within))
         yield self.agreement - np.log(self.sizes[self.n :])
+        yield measured.whitened_conductance
+        yield np.arcsinh(measured.standardised)
 
     def of_both(self) -> Iterator[Floats]:
         """Yield what lies between the two sides."""
@@ -146,10 +149,11 @@ class _Merges:
         yield np.sqrt((means[-3] - means[FINE] ** 2).clip(0)) * steepness
         yield (means[COARSE] - self.peaks[COARSE][node]) * steepness
 
-        mean, square, agreement = self.inside[:, node]
+        mean, square, agreement, standardised = self.inside[:, node]
         yield np.where(is_point, 0, self.across - self.graph.log_length(mean))
         yield np.where(is_point, 0, _variation(mean + _TINY, square))
         yield self.agreement - agreement
+        yield np.arcsinh(measured.standardised - np.where(is_point, means[-6], standardised))
         yield np.where(is_point, 0, agreement - np.log(size))
         yield np.log(measured.profiles[:, side] + 0.02)
         yield np.sqrt(measured.profiles[:, 3 + side])

@@ -9,6 +9,7 @@ from evoclust._support.arrays import Floats, Ints
 from evoclust._support.kernels import kernel, summing_kernel
 from evoclust.hierarchy.neighbour_graph import ADAPTIVE, COARSE, FINE, NeighbourGraph
 from evoclust.hierarchy.tree import Across, Tree
+from evoclust.hierarchy.whitening import CANDIDATES, Whitened
 
 _MOST_PROJECTED = 400
 _BINS = 7
@@ -52,9 +53,12 @@ class MergeStatistics:
         inward: How many of those links start in B.
         saddles: The least `Links.heights` across.
         distances: The mean distance across, and its mean square, from a sample of pairs.
+        standardised: The mean of `Sample.standardised` over those pairs, seen from both ends.
+        whitened_conductance: The log share of the smaller side's whitened links that cross.
         joined_at: For each tree, the mean log size of the node that joins those pairs there.
-        profiles: Along the line from A's centre to B's, of length 1: the deviation of each side,
-            the gap between them, the share of each beyond the midpoint, and the mass in seven bins.
+        profiles: Along the whitened line from A's centre to B's, of length 1: the deviation of each
+            side, the gap between them, the share of each beyond the midpoint, and the mass in
+            seven bins.
         centre_gaps: The squared length of that line.
     """
 
@@ -63,13 +67,20 @@ class MergeStatistics:
     inward: Floats
     saddles: Floats
     distances: Floats
+    standardised: Floats
+    whitened_conductance: Floats
     joined_at: Floats
     profiles: Floats
     centre_gaps: Floats
 
 
 def measure(
-    graph: NeighbourGraph, links: Links, trees: list[Tree], which: int, across: Across
+    graph: NeighbourGraph,
+    white: Whitened,
+    links: Links,
+    trees: list[Tree],
+    which: int,
+    across: Across,
 ) -> MergeStatistics:
     """Measure the merges of one of the trees."""
     sample, tree, n = graph.sample, trees[which], len(graph.sample)
@@ -84,7 +95,11 @@ def measure(
     ]
     means = np.column_stack([across.means(each) for each in (lengths, lengths**2, *log_sizes)])
 
-    points, weights = sample.embedding.points, sample.weights
+    scores = sample.standardised(across.first, lengths) + sample.standardised(
+        across.second, lengths
+    )
+
+    points, weights = white.points, sample.weights
     masses = tree.sums(weights)
     centres = tree.sums(points * weights[:, None]) / masses[:, None]
     lines = centres[tree.children[:, 1]] - centres[tree.children[:, 0]]
@@ -93,8 +108,27 @@ def measure(
     ordered = points[tree.order], weights[tree.order]
     _project(tree, *ordered, masses, centres, lines / gaps[:, None], profiles)
     return MergeStatistics(
-        links.volumes, cuts, inward, saddles, means[:, :2], means[:, 2:], profiles, gaps
+        links.volumes,
+        cuts,
+        inward,
+        saddles,
+        means[:, :2],
+        across.means(scores / 2),
+        _conductance(white, tree),
+        means[:, 2:],
+        profiles,
+        gaps,
     )
+
+
+def _conductance(white: Whitened, tree: Tree) -> Floats:
+    n, heads = len(tree.order), white.neighbours.ravel()
+    tails = np.arange(n, dtype=np.int32).repeat(CANDIDATES)
+    weights = (white.affinities.ravel() + 0.01) * (tails != heads)
+    cuts = np.bincount(tree.joining(tails, heads), weights, n - 1)
+    volumes = tree.sums((np.bincount(tails, weights) + np.bincount(heads, weights, n)) / 2)
+    conductance: Floats = np.log(cuts / volumes[tree.children].min(axis=1) + 1e-5)
+    return conductance
 
 
 @kernel

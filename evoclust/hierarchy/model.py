@@ -1,16 +1,19 @@
 """Apply the networks to a relation, through as large a sample as its structure needs."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from evoclust._support.arrays import NOISE, Ints
+from evoclust._support.blas import serial_blas
 from evoclust._support.memory import require_memory
 from evoclust.hierarchy import graphs, sample
 from evoclust.hierarchy.cuts import Cut, best_partition, weigh_trees
 from evoclust.hierarchy.description import Description
 from evoclust.hierarchy.knowledge import Knowledge
+from evoclust.hierarchy.neighbour_graph import intrinsic_dimension
 from evoclust.hierarchy.network import stages
 from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.point_features import LARGEST_SEEN
@@ -22,6 +25,7 @@ from evoclust.relation import Neighbours, Relation
 # A sample is too small if more than this share of it lies in clusters of fewer points than this.
 _MOST_UNRESOLVED, RESOLVED = 0.1, 10
 _GROWTH = 4
+_PILOT_SHARE, _PILOT_LEAST_SIZE, _PILOT_CONFIDENCE = 0.3, 40, 0.93
 _BYTES_PER_POINT = 18_000
 VOTERS = 6
 """How many neighbours decide where an entity goes."""
@@ -51,14 +55,19 @@ class Model:
         relation, points = self.relation, self.sample.entities
         if not len(rest := np.flatnonzero(self.point_of < 0)):
             return rest, Neighbours(np.empty((0, 1), np.int32), np.empty((0, 1)))
-        if relation.edges is None:
+        if self.sample.cells is None:
             return rest, relation.neighbours_among(rest, points, VOTERS)
-        cells, away = graphs.contract(relation.cached(graphs.lengths_of), points)[1]
+        cells, away = self.sample.cells
         return rest, Neighbours(cells[rest], away[rest])
 
 
+@serial_blas()
 def learn(
-    given: Relation, knowledge: Knowledge | None, most: int, wanted: tuple[int, ...] = ()
+    given: Relation,
+    knowledge: Knowledge | None,
+    most: int,
+    may_stop: bool,
+    wanted: tuple[int, ...] = (),
 ) -> Model:
     """Return the model of a relation.
 
@@ -66,6 +75,7 @@ def learn(
         given: The relation.
         knowledge: Its weights count, and the entities that it names are sampled.
         most: How many distinct entities to sample; more are if the clusters turn out tiny.
+        may_stop: Whether a smaller sample will do, if it leaves no doubt.
         wanted: Further entities to sample.
     """
     relation = given.cached(graphs.measured, LARGEST_SEEN)
@@ -73,18 +83,24 @@ def learn(
     weights = np.bincount(inverse, knowledge.weights if knowledge else None).astype(float)
     sure = inverse[[*wanted, *(knowledge.entities if knowledge else ())]]
     is_exact = most >= len(entities)
-    while True:
-        chosen, counted = choose(relation, entities, weights, most, sure)
+
+    def from_sample(size: int) -> Model:
+        chosen, counted = choose(relation, entities, weights, size, sure)
         what, way_out = f"a model of {len(chosen):,} entities", "Cluster a part at a time."
         require_memory(_BYTES_PER_POINT * len(chosen), what, way_out)
         points = sample.read(relation, entities[chosen], counted, relation is not given, is_exact)
         point_of = np.full(len(entities), -1, np.int32)
         point_of[inverse[points.entities]] = np.arange(len(points))
-        pairs, best = _judge(points)
-        model = Model(relation, points, point_of[inverse], pairs, best)
-        if len(chosen) >= np.count_nonzero(weights) or _is_resolved(model):
-            return model
+        return Model(relation, points, point_of[inverse], *_judge(points))
+
+    has_pilot = may_stop and not is_exact and given.edges is None
+    if has_pilot and _is_beyond_doubt(pilot := from_sample(math.ceil(_PILOT_SHARE * most))):
+        return pilot
+    model = from_sample(most)
+    while len(model.sample) < np.count_nonzero(weights) and not _is_resolved(model):
         most *= _GROWTH if most * _GROWTH**2 < 2 * len(entities) else _GROWTH**2
+        model = from_sample(most)
+    return model
 
 
 def _distinct(relation: Relation, knowledge: Knowledge | None) -> tuple[Ints, Ints]:
@@ -111,6 +127,14 @@ def _judge(points: Sample) -> tuple[Pairs, Cut]:
     return pairs, best_partition(pairs, described.across, points.lists.indices)
 
 
+def _is_beyond_doubt(model: Model) -> bool:
+    """Tell whether the sample shows several clusters, all large, and is sure of them."""
+    labels = model.best.labels
+    sizes = np.unique(labels[labels != NOISE], return_counts=True)[1]
+    is_coarse = len(sizes) > 1 and sizes.min() >= _PILOT_LEAST_SIZE
+    return is_coarse and model.pairs.expected_ari(labels, 1) > _PILOT_CONFIDENCE
+
+
 def _is_resolved(model: Model) -> bool:
     """Tell whether few of the points that are not noise are alone or in tiny clusters."""
     labels, pairs = model.best.labels, model.pairs
@@ -129,6 +153,6 @@ def _share_with_twins(model: Model) -> float:
     points, (rest, (nearest, away)) = model.sample, model.unsampled
     lengths, closest = points.lists.distances + 1e-12, np.full(len(points), np.inf)
     np.minimum.at(closest, nearest[:, 0], (away[:, 0] / points.unit) ** points.power)
-    growth = np.median(np.log(lengths[:, 15] / lengths[:, 3])) / np.log(4)  # 1 / the dimension
+    growth = 1 / intrinsic_dimension(np.log(lengths))
     by_chance = min(0.5, 0.01**growth) * (len(points) / len(rest)) ** growth
     return float(np.mean(closest < by_chance * lengths[:, 0]))

@@ -17,7 +17,7 @@ FINEST, FINE, COARSE, COARSEST, SMOOTH = range(5)
 _RANKS = ((0, 3), (2, 6), (7, 16), (23, 32))  # of the neighbours that give each spacing
 _WIDEST_LOG = 14
 _MOST_STEEPNESS = 8
-_ADAPTIVE_NEIGHBOURS, _SHARED_NEIGHBOURS = 15, 20
+_ADAPTIVE_NEIGHBOURS, SHARED_NEIGHBOURS = 15, 20
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def neighbour_graph(sample: Sample) -> NeighbourGraph:
     shortest = float(np.quantile(positive, 0.001)) / 2 if len(positive) else 1e-6
     unit = max(float(np.median(lengths[:, 3])), shortest)
     logs = _log_length(lengths, shortest, unit)
-    dimension = float(np.clip(np.log(4) / max(np.median(logs[:, 15] - logs[:, 3]), 1e-3), 0.5, 40))
+    dimension = intrinsic_dimension(logs)
 
     weights = sample.weights / sample.weights.mean()
     spacings = np.empty((len(sample), 5))
@@ -94,11 +94,14 @@ def neighbour_graph(sample: Sample) -> NeighbourGraph:
     sparsest -= np.minimum(crowding[:, None], crowding[neighbours])
     fading = np.append(np.linspace(1, 0.1, NEIGHBOURS // 2), np.full(NEIGHBOURS // 2, 1e-4))
     affinities[..., DENSITY] = np.exp(-min(2 * dimension, 10) * sparsest) * fading
-    overlaps = np.empty(neighbours.shape)
-    _overlaps(neighbours, np.full(len(sample), -1, np.int32), overlaps)
-    affinities[..., SHARED] = overlaps**2
+    affinities[:, :SHARED_NEIGHBOURS, SHARED] = shared_affinities(neighbours, SHARED_NEIGHBOURS)
     affinities[neighbours == np.arange(len(sample))[:, None]] = 0
     return NeighbourGraph(sample, unit, shortest, dimension, logs, spacings, affinities)
+
+
+def intrinsic_dimension(logs: Floats) -> float:
+    """Return the dimension in which the log distances to neighbours would grow as these do."""
+    return float(np.clip(np.log(4) / max(np.median(logs[:, 15] - logs[:, 3]), 1e-3), 0.5, 40))
 
 
 def _log_length(distances: Floats, shortest: float, unit: float) -> Floats:
@@ -119,17 +122,24 @@ def memberships(lengths: Floats) -> Floats:
     return weights
 
 
+def shared_affinities(neighbours: Ints, count: int) -> Floats:
+    """Return how alike the neighbourhoods of each point and its `count` nearest are."""
+    overlaps = np.empty((len(neighbours), count))
+    _overlaps(neighbours, np.full(len(neighbours), -1, np.int32), overlaps)
+    return overlaps**2
+
+
 @kernel
 def _overlaps(neighbours: Ints, marks: Ints, overlaps: Floats) -> None:
     """Write the Jaccard index of the neighbourhoods of each link's ends (Jarvis and Patrick)."""
-    size = _SHARED_NEIGHBOURS + 1
+    size = SHARED_NEIGHBOURS + 1
     for i in range(len(neighbours)):
         marks[i] = i
-        for rank in range(_SHARED_NEIGHBOURS):
+        for rank in range(SHARED_NEIGHBOURS):
             marks[neighbours[i, rank]] = i
-        for link in range(neighbours.shape[1]):
+        for link in range(overlaps.shape[1]):
             j = neighbours[i, link]
             shared = int(marks[j] == i)
-            for rank in range(_SHARED_NEIGHBOURS):
+            for rank in range(SHARED_NEIGHBOURS):
                 shared += marks[np.uint32(neighbours[j, rank])] == i
             overlaps[i, link] = shared / (2 * size - shared)

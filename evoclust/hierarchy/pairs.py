@@ -71,11 +71,14 @@ class Pairs:
         Args:
             choices: A row for each point: its own cluster, then other ones; -1 stands for none.
         """
+        return self._swept(choices, (1, -1))
+
+    def _swept(self, choices: Ints, steps: tuple[int, ...]) -> Floats:
         choices = np.ascontiguousarray(choices, np.int32)
         totals, stacks = np.zeros(choices.size), np.empty((choices.size + 1, 2), np.int32)
         sums, tops = np.zeros((choices.size + 1, 2)), np.empty((choices.max() + 1, 2), np.int32)
         for tree, shares in zip(self.trees, self.together, strict=True):
-            for step in 1, -1:
+            for step in steps:
                 tops[:] = -1
                 _sweep(tree, shares, self.masses, choices, step, tops, stacks, sums, totals)
         return totals.reshape(choices.shape) / len(self.trees)
@@ -90,7 +93,7 @@ class Pairs:
 
     def expected_within(self, labels: Ints) -> float:
         """Return the expected number of pairs that share a cluster and belong together."""
-        others = self.masses @ self.affinities(labels[:, None])[:, 0] / 2
+        others = self.masses @ self._swept(labels[:, None], (1,))[:, 0]  # meets each pair once
         return float(others + self.among_repeats @ (labels != NOISE))
 
     def expected_ari(self, labels: Ints, most_chance: float = 0.5) -> float:

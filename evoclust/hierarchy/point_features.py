@@ -6,6 +6,7 @@ import numpy as np
 
 from evoclust._support.arrays import Floats
 from evoclust._support.forest import follow
+from evoclust.hierarchy.forest import BY_DENSITY, BY_WARD
 from evoclust.hierarchy.neighbour_graph import (
     COARSE,
     COARSEST,
@@ -33,7 +34,7 @@ def data_features(graph: NeighbourGraph) -> Floats:
             np.log(graph.dimension),
             np.log(sample.weights.mean()),
             np.mean(sample.weights > 1),
-            sample.is_graph,
+            sample.cells is not None,
             sample.is_network,
             np.mean(np.diff(logs[:, :8]) < 1e-6),
             np.log(shares @ shares + 1e-3),
@@ -51,7 +52,8 @@ def point_features(graph: NeighbourGraph, trees: list[Tree]) -> list[Floats]:
     """Return each feature of the points, from which to tell which are noise."""
     reach = np.maximum(graph.spacings[graph.neighbours[:, :4], FINE], graph.logs[:, :4]).mean(1)
     columns = [*_locally(graph, reach), *_among_all(reach * graph.steepness)]
-    for tree in trees[1], trees[3]:
+    columns += _standardised(graph)
+    for tree in trees[BY_DENSITY], trees[BY_WARD]:
         columns += _in_tree(graph, tree)
     return columns
 
@@ -92,6 +94,19 @@ def _among_all(sparseness: Floats) -> Iterator[Floats]:
     below[:, sparseness.argsort()] = ranked.searchsorted(ranked + shifts[:, None])
     yield from (below[4] / n, np.log1p(n - below[4]))
     yield from np.log((np.diff(below, axis=0) + 1) / (below[5] - below[3] + 1))
+
+
+def _standardised(graph: NeighbourGraph) -> Iterator[Floats]:
+    """Yield how far a point's neighbours stand out from all, which holds in any dimension."""
+    sample, near = graph.sample, graph.neighbours[:, :8]
+    for rank in 0, 7:
+        lengths = sample.lists.distances[:, rank]
+        scores = np.arcsinh(sample.standardised(np.arange(len(near)), lengths))
+        yield from (scores, scores - scores.take(near).mean(axis=1), scores - np.median(scores))
+    yield from np.log(sample.to_others / np.median(sample.to_others, axis=1, keepdims=True) + 1e-3)
+    low, high = np.quantile(graph.logs[:, 3], [0.2, 0.6])
+    excess = graph.logs[:, 3] - graph.logs[:, 3].take(near).mean(axis=1)
+    yield from np.arcsinh(np.array([graph.logs[:, 3] - high, excess]) / (high - low + 1e-3))
 
 
 def _in_tree(graph: NeighbourGraph, tree: Tree) -> Iterator[Floats]:

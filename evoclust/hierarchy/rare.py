@@ -9,12 +9,15 @@ from evoclust.hierarchy.model import RESOLVED, Model
 from evoclust.hierarchy.placement import Anchors
 
 _LINKS, _MOST_SEARCHED, _SAMPLED_OF_EACH = 8, 20_000, 24
+_DENSER = 2  # how many times as close a hotspot's members lie as the noise around it
+_FRINGE = 4  # how many times as far out as its members a cluster's fringe reaches
 
 
 def rare_groups(model: Model, entities: Anchors) -> tuple[int, ...]:
     """Return some members of each isolated group among the entities that were left as noise.
 
-    Such a group holds all its members' nearest neighbours, and a gap parts it from the rest.
+    Such a group holds all its members' nearest neighbours. A gap parts it from the clusters, and
+    from the other noise too unless it is far denser.
     """
     relation, first = model.relation, model.relation.distinct()[0]
     noise = first[entities.labels[first] == NOISE]
@@ -28,17 +31,16 @@ def rare_groups(model: Model, entities: Anchors) -> tuple[int, ...]:
     )
     leaving = np.bincount(group_of, (group_of[heads] != group_of[:, None]).any(axis=1))
     sampled = np.bincount(group_of, model.point_of[noise] >= 0)
-    others, found = np.union1d(noise, model.sample.entities), list[int]()
+    clustered, found = np.setdiff1d(model.sample.entities, noise), list[int]()
+    reaches = lengths[:, -1] ** entities.power
+    usual = np.median(reaches)
     for group in np.flatnonzero((leaving == 0) & (sampled < RESOLVED)):
         members = np.flatnonzero(group_of == group)
-        some, outside = (
-            noise[members[:_SAMPLED_OF_EACH]],
-            np.setdiff1d(others, noise[members], True),
-        )
+        some, reach = noise[members[:_SAMPLED_OF_EACH]], np.median(reaches[members])
+        is_fringe = np.median(entities.scores[some]) < _FRINGE * entities.ratio
+        is_hotspot = _DENSER * reach < usual and not is_fringe
+        outside = clustered if is_hotspot else np.append(clustered, np.delete(noise, members))
         gap = relation.block(some[:4], outside).min(initial=np.inf) ** entities.power
-        if (
-            len(members) > _LINKS
-            and gap > entities.ratio * np.median(lengths[members, -1]) ** entities.power
-        ):
+        if len(members) > _LINKS and gap > entities.ratio * reach:
             found += some.tolist()
     return tuple(found)

@@ -67,7 +67,7 @@ class Report:
     def levels(self) -> list[Ints]:
         """Up to five nested labellings, coarse to fine, of which one is `labels`."""
         tree = self._dendrogram
-        order = np.argsort(-tree.priorities, kind="stable")
+        order = tree.by_priority
         joins = order[tree.is_cut[order]][::-1]
         is_open = ~tree.is_cut & ~tree.is_noise & (tree.apart > _LEAST_DOUBT)
         coarser = self._steps(joins[:-1], tree.priorities[joins])

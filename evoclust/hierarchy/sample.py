@@ -9,8 +9,8 @@ from scipy.sparse import csgraph
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust.hierarchy import graphs
-from evoclust.hierarchy.embedding import Embedding, scale_classically
-from evoclust.hierarchy.lists import untied, within_cells
+from evoclust.hierarchy.embedding import Embedding, principal_axes, scale_classically
+from evoclust.hierarchy.lists import neighbour_lists, padded, untied
 from evoclust.relation import Neighbours, Relation
 
 NEIGHBOURS = 32
@@ -18,7 +18,6 @@ FAR = 3.0
 """What stands for infinity, in units of about the longest finite distance."""
 _LANDMARKS, _GRAPH_LANDMARKS, _DIMENSIONS = 96, 24, 24
 _SQUARED_METRICS = ("cosine", "correlation", "sqeuclidean")
-_MOST_EXACT, _WIDEST_EXACT = 25_000, 12
 _MOST_UNTIED = 10_000  # breaking ties takes time n²
 
 Distances = Callable[[Ints, Ints], Floats]
@@ -33,43 +32,53 @@ class Sample:
         weights: How many entities each stands for.
         lists: Each one's `NEIGHBOURS` nearest. A short list ends in the point itself.
         embedding: Coordinates that show the coarse structure.
+        wide: The same, with twice the axes.
+        to_others: The mean and the deviation of each one's distances to the rest.
         unit: The distance, in the relation, that counts as 1 here.
         power: What the distances are raised to, to make them Euclidean if that is known.
         distances: Gives the finite distance of each of some pairs of points.
-        is_graph: Whether the distances are shortest paths.
-        is_network: Whether they come from random walks.
+        cells: If the distances are shortest paths, the nearest point of every node of the graph.
+        is_network: Whether the distances come from random walks.
     """
 
     entities: Ints
     weights: Floats
     lists: Neighbours
     embedding: Embedding
+    wide: Floats
+    to_others: Floats
     unit: float
     power: float
     distances: Distances
-    is_graph: bool
+    cells: Neighbours | None
     is_network: bool
 
     def __len__(self) -> int:
         return len(self.entities)
+
+    def standardised(self, points: Ints, distances: Floats) -> Floats:
+        """Return distances from some points in deviations from their mean ones.
+
+        Unlike a ratio, this keeps its range however many dimensions there are (mutual proximity;
+        Schnitzer et al., 2012).
+        """
+        means, deviations = self.to_others.take(points, axis=1)
+        scores: Floats = ((distances - means) / deviations).clip(-12, 6)
+        return scores
 
 
 def read(
     relation: Relation, entities: Ints, weights: Floats, is_network: bool, is_exact: bool = True
 ) -> Sample:
     """Measure the chosen entities, whose neighbours may be approximate unless `is_exact`."""
-    n, is_graph = len(entities), relation.edges is not None
+    n, is_graph, cells = len(entities), relation.edges is not None, None
     if is_graph:
-        graph, _ = graphs.contract(relation.cached(graphs.lengths_of), entities)
+        graph, cells = graphs.contract(relation.cached(graphs.lengths_of), entities)
         indices, lengths = graphs.nearest_by_path(graph, NEIGHBOURS)
     else:
         is_whole = np.array_equal(entities, np.arange(len(relation)))
         part = relation if is_whole else relation.subset(entities)
-        is_wide = part.features is not None and np.prod(part.features.shape[1:]) > _WIDEST_EXACT
-        by_cells = is_wide and n > _MOST_EXACT and not is_exact
-        indices, lengths = (
-            within_cells(part, NEIGHBOURS) if by_cells else part.neighbours(NEIGHBOURS)
-        )
+        indices, lengths = neighbour_lists(part, NEIGHBOURS, is_exact)
 
     if n == 1:
         indices, lengths = np.zeros((1, 1), np.int32), np.zeros((1, 1))
@@ -87,11 +96,11 @@ def read(
     longest = max(np.max(each, initial=0, where=each < np.inf) for each in (lengths, to_landmarks))
     unit, power = float(longest) or 1.0, 0.5 if relation.metric in _SQUARED_METRICS else 1.0
     tidy = partial(_relative, unit=unit, power=power)
-    embedding, lengths = (
-        scale_classically(tidy(to_landmarks), landmarks, _DIMENSIONS),
-        tidy(lengths),
-    )
-    if is_graph:
+    to_landmarks, lengths = tidy(to_landmarks), tidy(lengths)
+    embedding, wide = _embedded(to_landmarks, landmarks)
+    if cells is not None:
+        places = np.append(order.argsort(), -1).astype(np.int32)  # -1 stands for none
+        cells = Neighbours(places[cells.indices], cells.distances)
         components = csgraph.connected_components(graph)[1][order]
         distances = partial(_estimated, embedding.points, lengths[:, 0], components)
     else:
@@ -99,20 +108,35 @@ def read(
         if NEIGHBOURS < n <= _MOST_UNTIED and np.mean(np.diff(lengths) == 0) > 0.5:
             indices, lengths = untied(part, order, tidy, embedding.points, lengths)
 
-    missing = NEIGHBOURS - indices.shape[1]
-    indices = np.hstack([indices, np.arange(n, dtype=np.int32)[:, None].repeat(missing, axis=1)])
-    lists = Neighbours(indices, np.pad(lengths, ((0, 0), (0, missing)), "edge"))
     return Sample(
         entities[order],
         weights[order],
-        lists,
+        padded(Neighbours(indices, lengths), NEIGHBOURS),
         embedding,
+        wide,
+        _to_others(to_landmarks, landmarks),
         unit,
         power,
         distances,
-        is_graph,
+        cells,
         is_network,
     )
+
+
+def _embedded(to_landmarks: Floats, landmarks: Ints) -> tuple[Embedding, Floats]:
+    """Keep the axes along which all the points, and not just the landmarks, spread most."""
+    points, residuals, variances = scale_classically(to_landmarks, landmarks, len(landmarks))
+    points = principal_axes(points, len(landmarks))
+    residuals += np.square(points[:, _DIMENSIONS:]).sum(axis=1)
+    narrow, wide = (points[:, :count].copy() for count in (_DIMENSIONS, 2 * _DIMENSIONS))
+    return Embedding(narrow, residuals, variances), wide
+
+
+def _to_others(to_landmarks: Floats, landmarks: Ints) -> Floats:
+    others = to_landmarks.copy()
+    others[landmarks, np.arange(len(landmarks))] = to_landmarks[landmarks].mean(axis=1)
+    means = others.mean(axis=1)
+    return np.array([means, others.std(axis=1) + 0.01 * means + 1e-30])
 
 
 def _relative(distances: Floats, unit: float, power: float) -> Floats:

@@ -72,6 +72,23 @@ def test_a_group_too_rare_for_the_sample_is_found():
     assert is_right(task.labels, model.labels_)
 
 
+def test_a_hotspot_too_rare_for_the_sample_is_found_on_a_background():
+    task = blobs([20_000, 20_000, 40], [[0, 0], [100, 100], [0, 60]])
+    task = with_background(np.random.default_rng(0), task, 0.05, 0.2)
+    assert is_right(task.labels, fit(task.data).labels_)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_scraps_are_left_between_clusters_that_overlap(seed):
+    assert fit(blobs([2000, 2000], [[0, 0], [3.5, 0]], seed).data).n_clusters_ == 2
+
+
+@pytest.mark.parametrize(("gap", "is_plain"), [(12, True), (3.5, False)])
+def test_a_part_of_the_sample_will_do_only_if_it_leaves_no_doubt(gap, is_plain):
+    task = blobs([3000, 3000, 3000], [[0, 0], [gap, 0], [0, gap]])
+    assert fit(task.data).n_modelled_ == (1500 if is_plain else 5000)
+
+
 @pytest.mark.parametrize("sample_size", [100, 500])
 def test_the_sample_grows_until_it_shows_tiny_groups(sample_size):
     centres = np.random.default_rng(0).normal(size=(2000, 8)) * 100

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.sparse import csgraph
 from scipy.spatial.distance import cdist, pdist, squareform
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.neighbors import kneighbors_graph
 
 from evoclust import Relation
@@ -16,10 +16,11 @@ from evoclust.hierarchy import graphs, sample
 from evoclust.hierarchy.cuts import best_cut
 from evoclust.hierarchy.description import Description
 from evoclust.hierarchy.embedding import scale_classically
-from evoclust.hierarchy.linkage import average_linkage
+from evoclust.hierarchy.linkage import average_linkage, connected, ward_linkage
 from evoclust.hierarchy.merge_statistics import Links, measure
 from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.tree import Tree
+from evoclust.hierarchy.whitening import whitened
 
 seeds = pytest.mark.parametrize("seed", range(4))
 
@@ -125,10 +126,9 @@ def test_average_linkage_on_a_graph_is_scipys(seed):
     rng = np.random.default_rng(seed)
     i, j = np.triu_indices(40, 1)
     affinities = rng.random(len(i)) * (rng.random(len(i)) < 0.3)
-    linked = affinities > 0
-    tree = average_linkage(
-        i[linked], j[linked], affinities[linked], np.ones(40), rng.random((40, 2))
-    )
+    linked, centres = affinities > 0, rng.random((40, 2))
+    links = connected(i[linked], j[linked], centres)
+    tree = average_linkage(links, affinities[linked], np.ones(40), centres)
     expected = Tree.of(linkage(1 - affinities, "average")[:, :2])
     assert set(members(tree)) == set(members(expected))
 
@@ -136,15 +136,27 @@ def test_average_linkage_on_a_graph_is_scipys(seed):
 @seeds
 def test_wards_tree_is_scipys_where_all_are_neighbours(seed):
     points = np.random.default_rng(seed).normal(size=(17, 3))
-    found = described(points)
-    expected = Tree.of(linkage(points[found.graph.sample.entities], "ward")[:, :2])
-    assert set(members(found.trees[3])) == set(members(expected))
+    found = ward_linkage(connected(*np.triu_indices(17, 1), points), np.ones(17), points)
+    assert set(members(found)) == set(members(Tree.of(linkage(points, "ward")[:, :2])))
+
+
+def test_whitening_discounts_what_all_classes_vary_in():
+    rng, classes = np.random.default_rng(0), np.arange(200) % 2
+    points = rng.normal(size=(200, 8)) * [*[3] * 3, *[0.1] * 5] + np.outer(
+        4 * classes, np.eye(8)[7]
+    )
+    read = described(points).graph.sample
+    classes = classes[read.entities]
+    assert silhouette_score(read.wide, classes) < 0.3
+    assert silhouette_score(whitened(read).points, classes) > 0.5
 
 
 def test_each_link_is_booked_to_the_merge_that_joins_its_ends():
     found = described(np.random.default_rng(0).normal(size=(90, 2)))
     links, tree = Links.of(found.graph), found.trees[0]
-    measured = measure(found.graph, links, found.trees, 0, found.across[0])
+    measured = measure(
+        found.graph, whitened(found.graph.sample), links, found.trees, 0, found.across[0]
+    )
     merges = merge_matrix(tree)
     for merge in range(0, 89, 8):
         crossing = merges[links.tails, links.heads] == merge
