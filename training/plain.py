@@ -226,7 +226,8 @@ def blocks(rng: Rng, n: int) -> Task:
 def unrelated(rng: Rng, n: int) -> Task:
     """A matrix or a network in which every pair is drawn alike, so that there is one group."""
     n = pick(rng, min(n, 800), count(rng, 20, 300))
-    cells = rng.beta(*pick(rng, (1, 1), (1, 1), rng.uniform(1, 6, 2)), (n, n))
+    low, high = pick(rng, np.ones(2), np.ones(2), rng.uniform(1, 6, 2))
+    cells = rng.beta(low, high, (n, n))
     if rng.random() < 0.15:
         links = np.triu(rng.random((n, n)) < between(rng, 8, 30) / max(n, 60), 1)
         return Task(

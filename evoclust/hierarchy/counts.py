@@ -10,7 +10,7 @@ from evoclust.hierarchy.dendrogram import Dendrogram, dendrogram
 from evoclust.hierarchy.model import Model
 
 _SURELY_APART, _SURE, _ROUNDS = 0.9, 0.9, 4
-_PRIOR_WEIGHT = 0.4
+_PRIOR_WEIGHT = 0.5
 
 
 def with_count(model: Model, count: int) -> Cut:

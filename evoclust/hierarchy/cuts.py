@@ -84,6 +84,7 @@ def _without_scraps(pairs: Pairs, labels: Ints, neighbours: Ints) -> Ints:
     that surely belongs together needs even odds to be joined, and otherwise stays.
     """
     alone = len(labels) + np.arange(len(labels))
+    mates = pairs.affinities(np.zeros((len(labels), 1), np.int32))[:, 0]
     for _ in range(_SCRAP_ROUNDS):  # each reaches only the points at a large cluster's edge
         choices = choices_of(labels, neighbours)
         masses = np.bincount(choices[:, 0], pairs.masses)[choices] + 1e-9
@@ -91,8 +92,10 @@ def _without_scraps(pairs: Pairs, labels: Ints, neighbours: Ints) -> Ints:
         is_sure = pairs.membership * (shares[:, 0] + pairs.masses / masses[:, 0]) > _SCRAP_SURE
         shares[(choices == NOISE) | ~is_scrap(masses[:, :1], masses, shares)] = 0
         labels = np.take_along_axis(choices, shares.argmax(axis=1)[:, None], axis=1)[:, 0]
+        # A point on a border may list only one of the two clusters, so its other mates count too.
+        belonging = np.maximum(shares.sum(axis=1), mates / masses.max(axis=1))
         needed = np.where(is_sure, 0.5, _SCRAP_BELONGING)
-        is_stray = shares.any(axis=1) & (pairs.membership * shares.sum(axis=1) < needed)
+        is_stray = shares.any(axis=1) & (pairs.membership * belonging < needed)
         labels[is_stray] = np.where(is_sure, choices[:, 0], alone)[is_stray]
         if (is_stray | (labels == choices[:, 0])).all():
             break
