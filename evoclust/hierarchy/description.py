@@ -21,7 +21,8 @@ from evoclust.hierarchy.tree import Across, Tree
 from evoclust.hierarchy.whitening import whitened
 
 _STEPS_PER_POINT = 1000
-_UNRESOLVED = 0.02
+UNRESOLVED = 0.02
+"""About the least probability that the networks tell from 0."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def _faded(together: Floats) -> Floats:
     Training cannot tell one in a thousand from one in a million, and among many points the first,
     times all their pairs, would outweigh the pairs that do belong together.
     """
-    faded: Floats = together * together / (together + _UNRESOLVED * (1 - together))
+    faded: Floats = together * together / (together + UNRESOLVED * (1 - together))
     return faded
 
 

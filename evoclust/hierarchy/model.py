@@ -1,7 +1,7 @@
 """Apply the networks to a relation, through as large a sample as its structure needs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from evoclust._support.blas import serial_blas
 from evoclust._support.memory import require_memory
 from evoclust.hierarchy import graphs, sample
 from evoclust.hierarchy.cuts import Cut, best_partition, weigh_trees
-from evoclust.hierarchy.description import Description
+from evoclust.hierarchy.description import UNRESOLVED, Description
 from evoclust.hierarchy.knowledge import Knowledge
 from evoclust.hierarchy.neighbour_graph import intrinsic_dimension
 from evoclust.hierarchy.network import stages
@@ -123,7 +123,10 @@ def _judge(points: Sample) -> tuple[Pairs, Cut]:
         pairs = Pairs([tree], [np.full(n - 1, 1.0 - is_split)], np.ones(n), weights)
         return pairs, Cut(np.arange(n) * is_split, tree)
     (first, second), described = stages(), Description.of(points)
-    pairs = weigh_trees(described.with_context(described.opinion(first)).opinion(second))
+    pairs = described.with_context(described.opinion(first)).opinion(second)
+    if n > 2 * LARGEST_SEEN:  # so many pairs would outweigh the true ones even at a faded p
+        pairs = replace(pairs, together=[each * (each > UNRESOLVED) for each in pairs.together])
+    pairs = weigh_trees(pairs)
     return pairs, best_partition(pairs, described.across, points.lists.indices)
 
 

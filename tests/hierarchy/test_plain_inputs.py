@@ -96,6 +96,14 @@ def test_the_sample_grows_until_it_shows_tiny_groups(sample_size):
     assert task.score(fit(task.data, sample_size=sample_size).labels_) > 0.97
 
 
+def test_pairs_are_not_swamped_by_the_many_others_in_large_data():
+    centres = np.random.default_rng(0).normal(size=(8000, 16)) * 30
+    task = blobs([2] * 8000, centres)
+    model = fit(task.data, sample_size=None)
+    assert task.score(model.labels_) > 0.99
+    assert model.confidence_ > 0.7
+
+
 def test_a_large_graph_is_contracted_to_its_sample():
     task = blobs([3000, 2000, 1000], [[0, 0, 0], [9, 0, 0], [0, 9, 0]])
     graph = kneighbors_graph(task.data, 12, mode="distance")
