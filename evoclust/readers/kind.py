@@ -7,6 +7,7 @@ import numpy as np
 from evoclust._support.arrays import Floats, Ints
 from evoclust.readers.reading import Job
 
+FEWEST_TELLING = 8  # entities whose values show what they are
 _JUDGES = 150  # entities whose rows are looked at
 # Evidence is in standard deviations of a sign test, scaled to a number of votes in this range: a
 # handful of votes then proves little, and among very many only a clear majority counts.

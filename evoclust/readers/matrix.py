@@ -57,6 +57,8 @@ def read_matrix(job: Job, values: Floats, rows: Names, titles: Names) -> Reading
     elif not job.kind and _is_merely_square(values):
         choices = "kind='features' or kind='distance' or kind='similarity'"
         raise ValueError(f"the table is square but not symmetric; pass {choices}")
+    elif side and not (job.kind or rows or titles) and len(values) < 4:  # largest by chance
+        raise ValueError("the triangle is too small to tell; pass kind='distance' or 'similarity'")
     elif side and not (rows and titles) and not has_diagonal(values):
         raise ValueError(
             "the triangle has no diagonal, so an entity's row is lacking; add its name"

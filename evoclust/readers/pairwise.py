@@ -9,7 +9,7 @@ import scipy
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust.preparation import LogScale
-from evoclust.readers.kind import find_kind, spans_magnitudes
+from evoclust.readers.kind import FEWEST_TELLING, find_kind, spans_magnitudes
 from evoclust.readers.reading import Job, Reading
 from evoclust.relation import Relation
 from evoclust.relation.storage.matrix import condensed_places, condensed_size
@@ -23,6 +23,8 @@ def from_square(job: Job, values: Floats, names: Sequence[str], layout: str) -> 
     if bool(below) != bool(above):  # its zeros would halve every value
         job.notes.append("one triangle is all zeros and was taken as blank")
         (values if below else values.T)[~np.tri(len(values), dtype=bool)] = np.nan
+        if len(values) < FEWEST_TELLING and not values.diagonal().any():  # it may be filler too
+            np.fill_diagonal(values, np.nan)
     widest = (0.0, 0, 0)
     for top, left in combinations_with_replacement(range(0, len(values), _TILE), 2):
         upper = values[top : top + _TILE, left : left + _TILE]

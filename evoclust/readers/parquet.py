@@ -32,10 +32,11 @@ def parquet_table(content: bytes) -> Table:
 
 def _flat(cells: Any) -> Any:
     """Make several columns of a column of vectors, and numbers of digits, as in a text file."""
-    if isinstance(first := cells.iloc[0], np.ndarray) and first.dtype.kind == "f":
-        if {np.shape(cell) for cell in cells} != {first.shape}:
+    if isinstance(first := cells.iloc[0], np.ndarray) and first.dtype.kind in "fiu":
+        if {np.shape(cell) for cell in cells} == {first.shape}:
+            return pd.DataFrame(np.vstack(cells)).add_prefix(f"{cells.name}_")
+        if first.dtype.kind == "f":  # whole numbers may be tags
             raise ValueError(f"the lists in column {cells.name!r} differ in length")
-        return pd.DataFrame(np.vstack(cells)).add_prefix(f"{cells.name}_")
     if isinstance(first, str) and cells.str.fullmatch(r"0|[1-9][0-9]{0,17}", na=False).all():
         return cells.astype(int)
     return cells.map(str, na_action="ignore") if cells.dtype == object else cells

@@ -232,3 +232,19 @@ def test_small_files_that_claim_much_stay_within_two_gigabytes(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     for message, line in zip(expected.values(), done.stdout.splitlines(), strict=True):
         assert message in line
+
+
+@pytest.mark.parametrize("size", [3, 4, 6])
+def test_a_tiny_triangle_of_similarities_among_zeros_is_asked_about(load, size):
+    values = np.tril(np.exp(-D[:size, :size] / 9), -1)
+    content = pd.DataFrame(values, NAMES[:size], NAMES[:size]).to_csv()
+    with pytest.raises(ValueError, match="kind='similarity'"):
+        load(content)
+    distances = load(content, kind="similarity").relation.block(ALL, ALL)
+    assert distances[1, 0] < distances[2, 0]
+
+
+def test_a_bare_triangle_too_small_to_show_its_diagonal_is_asked_about(load):
+    content = "5.5\n1.5,4.5\n"
+    with pytest.raises(ValueError, match="kind='distance'"):
+        load(content)

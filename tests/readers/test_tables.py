@@ -299,3 +299,9 @@ def test_a_first_row_of_missing_values_is_no_row_of_units(load):
 def test_parquets_decimals_are_numbers_and_its_bytes_describe(load):
     frame = pd.DataFrame({"price": [*map(Decimal, ["1.5", "2", "7.25", "2"])], "photo": b"\xff"})
     assert load(saved(frame, "parquet")).relation.features.tolist() == [[1.5], [2], [7.25], [2]]
+
+
+def test_lists_of_whole_numbers_in_parquet_are_vectors(load):
+    counts = np.random.default_rng(0).integers(9, size=(30, 4))
+    reading = load(saved(pd.DataFrame({"counts": counts.tolist()}), "parquet"))
+    assert reading.relation.features.tolist() == counts.tolist()
