@@ -16,6 +16,7 @@ from evoclust.relation import DensityTree, Relation
 _MIN_PTS = (2, 3, 4, 6, 9, 14, 21, 32)
 _MIN_PTS_BITS, _RADIUS_BITS = 3, 10
 _ROUNDING = 1e-6  # a radius stays this clear of every distance that matters, relatively
+_LEAST_RADIUS = np.finfo(float).tiny ** 0.5
 
 
 class DBSCANRCProblem(DensityProblem):
@@ -78,29 +79,28 @@ class PaperDBSCANRCProblem(DBSCANRCProblem):
         """Read MinPts as a share of the entities, and the radius as one of the largest distance."""
         radius = to_fraction(genome[:8]) * self.relation.largest
         # The nudge keeps distances that equal the radius inside it, however others round them.
-        nudged = max(radius * (1 + 1e-9), np.finfo(float).tiny ** 0.5)
+        nudged = max(radius * (1 + 1e-9), _LEAST_RADIUS)
         # At a MinPts of 0 each entity could be a cluster, for which the fitness is perfect.
         return max(1, round(to_fraction(genome[8:]) * self._total)), nudged
 
     def _labels(self, min_pts: int, radius: float) -> Ints:
-        """Spare the tree where nobody is core, or where one core reaches everyone."""
-        n = len(self.relation)
-        if self.constraints.weights is None:
-            least_cores = self.relation.cached(_least_cores)
-            if min_pts >= n or radius < least_cores[min_pts]:
-                return np.full(n, NOISE, np.int32)
-            if radius >= least_cores[-1]:
-                return np.zeros(n, np.int32)
-        return super()._labels(min_pts, radius)
+        """Spare the tree where nobody is core, or where all are known to form one cluster."""
+        if self.constraints.weights is not None:
+            return super()._labels(min_pts, radius)
+        n, uniting = len(self.relation), self.relation.cached(_uniting_radii)
+        if min_pts >= n or radius < self.relation.least_cores[min_pts]:
+            return np.full(n, NOISE, np.int32)
+        if radius >= uniting[min_pts]:
+            return np.zeros(n, np.int32)
+        labels = super()._labels(min_pts, radius)
+        if not labels.any():  # and so it stays for any larger radius and any smaller MinPts
+            uniting[: min_pts + 1] = np.minimum(uniting[: min_pts + 1], radius)
+        return labels
 
 
-def _least_cores(relation: Relation) -> Floats:
-    """Return, for each MinPts, the radius at which the first entity becomes core."""
-    least = np.full(len(relation), np.inf)
-    for _, block in relation.blocks():
-        block.sort()
-        np.minimum(least, block.min(axis=0), out=least)
-    return least
+def _uniting_radii(relation: Relation) -> Floats:
+    """Return for each MinPts a radius that puts all in one cluster; decoding finds lower ones."""
+    return np.full(len(relation), relation.least_cores[-1])
 
 
 def _weighted_tree(relation: Relation, knowledge: Any, min_pts: int) -> DensityTree:

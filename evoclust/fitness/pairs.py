@@ -20,6 +20,7 @@ from evoclust.relation.storage.store import chunks
 
 _MOST_KEPT, _KEPT_CELLS = 48, 2**24
 _PROBES = 256  # entities by which clusterings are compared
+_PROBE_COST = 4  # of comparing one of them, in distances added
 _COARSEST_GRID = 1e-6  # as a share of the usual distance between neighbours
 
 
@@ -136,7 +137,8 @@ def _most_similar(olds: Ints, new: Ints, size: int) -> int:
         moved = _follow(olds[at], new, successors, votes)
         if moved < fewest:
             best, fewest = at, moved
-        if moved == 0:
+        # Stop once comparing the rest would take longer than moving these entities.
+        if fewest * (size / len(new)) * size <= _PROBE_COST * at * len(new):
             break
     return best
 

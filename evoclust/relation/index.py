@@ -11,7 +11,7 @@ from evoclust._support.kernels import map_ranges, map_threads, thread_count
 from evoclust._support.memory import require_memory
 from evoclust.relation.search.neighbours import Neighbours, no_neighbours
 from evoclust.relation.storage.inputs import read_only
-from evoclust.relation.storage.store import Store
+from evoclust.relation.storage.store import Store, chunks
 from evoclust.relation.trees.cores import weighted_cores
 from evoclust.relation.trees.density import DensityTree, tree_of_matrix, unconnected
 from evoclust.relation.trees.spanning import tree_below, tree_of_store
@@ -120,6 +120,16 @@ class Index:
         rows = self.store.to_others(np.arange(self._n))
         map_ranges(lambda start, stop: rows[start:stop].sort(), self._n, 4 * rows.size)
         return rows
+
+    def least_cores(self) -> Floats:
+        """Return the least core distance for each MinPts from 0 to n - 1."""
+        if self._n <= SMALL:
+            least = self._sorted_rows.min(axis=0)
+        else:
+            least = np.full(self._n, np.inf)
+            for rows in chunks(self.store.sweep(), self._n):
+                np.minimum(least, np.sort(self.store.to_others(rows)).min(axis=0), out=least)
+        return np.append(0, least[:-1])
 
     def _core(self, k: int) -> Floats:
         """Return each entity's distance to its `k`-th nearest other, without keeping new lists."""

@@ -226,6 +226,11 @@ class Relation:
         require_memory(12 * len(rows) * k, f"{k:,} neighbours of {len(rows):,} entities", WAY_OUT)
         return self._index.store.nearest_among(rows, candidates, k)
 
+    @cached_property
+    def least_cores(self) -> Floats:
+        """For each MinPts below the number of entities, the least radius that makes one core."""
+        return read_only(self._index.least_cores())
+
     def density_tree(self, min_pts: int) -> DensityTree:
         """Return the read-only tree in which `min_pts` others near an entity make it core."""
         return self.density_trees([min_pts])[0]

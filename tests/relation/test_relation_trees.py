@@ -221,3 +221,11 @@ def test_caches_are_shared_read_only_and_bounded(monkeypatch):
     assert not any(array.flags.writeable for array in (*lists, *tree))
     assert len(relation.density_trees(range(5, 50))) == 45
     assert relation.density_tree(4) is not tree
+
+
+def test_distances_that_differ_in_their_last_bits_give_the_least_tree():
+    upper = np.triu(1 + np.random.default_rng(0).integers(300, size=(90, 90)) * 2.0**-52, 1)
+    relation = Relation(upper + upper.T, "precomputed")
+    least = minimum_spanning_tree(upper).data
+    np.testing.assert_array_equal(np.sort(relation.density_tree(1).joins[1:]), np.sort(least))
+    assert relation.least_cores[7] == relation.density_tree(7).core.min()

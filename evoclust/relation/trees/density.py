@@ -47,19 +47,26 @@ def tree_of_matrix(matrix: Floats, core: Floats) -> DensityTree:
 def _prim(
     matrix: Ints, core: Ints, key: Ints, order: Ints, joins: Ints, anchor: Ints, reach: Ints
 ) -> None:
+    # A vectorised minimum cannot say where it lies. With places in the values' last bits, it finds
+    # the first value that is about least, which is nearly always the one.
+    places = 1
+    while places < len(core):
+        places = 2 * places + 1
     i = 0
     for t in range(len(core)):
         order[t], joins[t], key[i] = i, key[i], _IN_TREE
-        own, least_level, least_key = core[i], core[i], _IN_TREE
+        own = core[i]
+        least_level = least_key = nearest = following = _IN_TREE
         for j in range(len(core)):
             level = max(matrix[i, j], core[j])
-            least_level = min(least_level, level)
             key[j] = lowered = _IN_TREE if key[j] == _IN_TREE else min(key[j], max(level, own))
-            least_key = min(least_key, lowered)
-        nearest = following = len(core)
-        for j in range(len(core)):  # a vectorised minimum beats a search that stops early
-            nearest = min(nearest, j if max(matrix[i, j], core[j]) == least_level else len(core))
-            following = min(following, j if key[j] == least_key else len(core))
+            least_level, nearest = min(least_level, level), min(nearest, level & ~places | j)
+            least_key, following = min(least_key, lowered), min(following, lowered & ~places | j)
+        nearest, following = nearest & places, following & places
         if least_level < own:
+            while max(matrix[i, nearest], core[nearest]) != least_level:
+                nearest += 1
             anchor[i], reach[i] = nearest, least_level
+        while key[following] != least_key:
+            following += 1
         i = following
