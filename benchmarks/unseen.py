@@ -1,7 +1,6 @@
 """Kinds of plain input that no family of the training data was written for."""
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import datasets
 
@@ -90,12 +89,19 @@ def compositions(rng, n):
     return Task(rng.poisson(500 * profiles[labels]), [labels], "braycurtis")
 
 
-def ring_of_cliques(rng, _):
-    k, size = rng.integers(3, 12), rng.integers(6, 25)
-    links = sparse.block_diag([1 - np.eye(size)] * k, "lil")
-    first, second = np.arange(k) * size, (np.arange(k) * size + size + 1) % (k * size)
-    links[first, second] = links[second, first] = 1
-    return Task(sparse.csr_array(links), [np.arange(k).repeat(size)], "similarity")
+def baskets(rng, n):
+    """Shoppers who each buy from one aisle, and now and then from another."""
+    k, width = rng.integers(2, 9), rng.integers(12, 40)
+    labels, aisles = np.arange(n) % k, np.arange(k).repeat(width)
+    odds = np.where(labels[:, None] == aisles, rng.uniform(0.5, 0.8), 0.02)
+    return Task(rng.random(odds.shape) < odds, [labels], "jaccard")
+
+
+def palette(rng, n):
+    """The pixels of a drawing in a few flat colours, with a sensor's noise, clipped to a byte."""
+    colours = rng.permutation(127 * np.indices((3, 3, 3)).reshape(3, -1).T)
+    labels = rng.integers(rng.integers(2, 9), size=n)
+    return Task(rng.normal(colours[labels], rng.uniform(2, 10)).round().clip(0, 255), [labels])
 
 
 def correlated_series(rng, n):
@@ -121,5 +127,5 @@ def wide_noise(rng, n):
 
 UNSEEN = [
     *(cylinders, letters, sheared_blobs, chessboard, lattices, triangles, bursts, bit_strings),
-    *(cities, compositions, ring_of_cliques, correlated_series, gaussian_kernel, wide_noise),
+    *(cities, compositions, baskets, palette, correlated_series, gaussian_kernel, wide_noise),
 ]

@@ -12,11 +12,11 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import log_loss
 
 from evoclust import MultiDensityRC
-from evoclust.hierarchy.network import SHIPPED
+from evoclust.hierarchy.network import SHIPPED, stages
 from training.descent import Recipe, fit
-from training.examples import Rows
+from training.examples import Rows, examples
 from training.labelled import folds, labelled
-from training.tasks import ari
+from training.tasks import Task, ari
 from training.trainer import _shares
 
 POINTS, CLASSES = make_blobs(120, centers=[[0, 0], [20, 0], [0, 20]], random_state=0)
@@ -40,6 +40,17 @@ def test_a_fold_gives_its_corpora_no_weight(folder):
     assert all(task.score(CLASSES) == 1 for task in tasks)
     shares = _shares(["", "one", "dots"], tasks, folds(tasks)["dots"])
     assert (shares > 0).tolist() == [True, True, False]
+
+
+def test_an_earlier_stages_mistakes_weigh_more_on_plain_tasks_alone():
+    def weight(labels, is_plain):
+        task = Task(POINTS, [labels], is_plain=is_plain)
+        merges, _ = examples(np.random.default_rng(0), task, stages()[0])
+        return merges.weights.sum()
+
+    joined = CLASSES % 2  # no stage expects two of these far blobs to be one
+    assert weight(joined, True) > 1.5 * weight(joined, False)
+    assert weight(CLASSES, True) < 1.5 * weight(CLASSES, False)
 
 
 def test_descent_learns_probabilities():

@@ -10,13 +10,17 @@ from evoclust.hierarchy import sample
 from evoclust.hierarchy.description import Description
 from evoclust.hierarchy.graphs import measured
 from evoclust.hierarchy.network import Stage
+from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.point_features import LARGEST_SEEN
 from evoclust.hierarchy.sampling import choose
+from evoclust.hierarchy.tree import Tree
 from training.draws import Rng
 from training.tasks import Task
 
-_MERGES_PER_TREE, _POINTS = 50, 160
+_MERGES, _POINTS, _MOST_MISTAKES = 300, 160, 100
 _LARGEST_CLUMP = 16
+_MISTAKES = 4
+"""The most weight that a plain task gains where an earlier stage gets it wrong."""
 
 
 class Rows(NamedTuple):
@@ -27,8 +31,14 @@ class Rows(NamedTuple):
     weights: Floats
 
 
-def examples(rng: Rng, task: Task, first: Stage | None = None) -> tuple[Rows, Rows] | None:
-    """Return a sample of a task's merges and of its points, unless all its entities are equal."""
+def examples(
+    rng: Rng, task: Task, earlier: Stage | None = None, with_context: bool = False
+) -> tuple[Rows, Rows] | None:
+    """Return a sample of a task's merges and of its points, unless all its entities are equal.
+
+    One wrong call in thousands spoils a plain task, so the calls that an `earlier` stage gets
+    wrong there weigh more, as in boosting. Other tasks leave room for doubt, and keep their odds.
+    """
     given = Relation(task.data, task.metric)
     relation = measured(given, LARGEST_SEEN)
     entities, inverse = relation.distinct()
@@ -38,55 +48,66 @@ def examples(rng: Rng, task: Task, first: Stage | None = None) -> tuple[Rows, Ro
         return None
     points = sample.read(relation, entities[chosen], weights, relation is not given)
     described = Description.of(points)
-    if first:
-        described = described.with_context(opinion := described.opinion(first))
+    opinion = described.opinion(earlier) if earlier else None
+    if opinion and with_context:
+        described = described.with_context(opinion)
 
-    # The share of each point's repeats that are in each class, with noise first.
+    # How many of each point's entities are in each class, with noise first.
     classes = np.unique(np.append(-1, task.labels), return_inverse=True)[1][1:]
     shares = np.zeros((inverse.max() + 1, classes.max() + 1))
     np.add.at(shares, (inverse, classes), 1)
     shares = (shares / shares.sum(axis=1, keepdims=True))[inverse[points.entities]]
-    members = shares[:, 1:] * points.weights[:, None]
-
-    merges = [_merges(rng, described, tree, members) for tree in range(len(described.trees))]
-    features, targets, costs = map(np.concatenate, zip(*merges, strict=True))
-    is_member = 1 - shares[:, 0]
-    doubts = opinion.membership * (1 - opinion.membership) if first else 0 * is_member
-    # Each class counts alike, however few points it has.
-    sizes = members.sum(axis=0)
-    stakes = members @ ((sizes > 1) / sizes.clip(1)) / max(1, np.count_nonzero(sizes > 1))
-    point_rows = _points(rng, described, is_member, doubts, stakes)
-    return Rows(features, targets, costs / (costs.sum() + 1e-9) ** 0.7), point_rows
+    counts = shares * points.weights[:, None]
+    return (
+        _merges(rng, described, counts, opinion if task.is_plain else None),
+        _points(rng, described, counts, opinion, task.is_plain),
+    )
 
 
-def _merges(rng: Rng, described: Description, which: int, members: Floats) -> Rows:
-    """Draw merges by what a wrong call would cost: in pairs, and in entities misplaced."""
-    tree, sizes = described.trees[which], members.sum(axis=0)
-    counts = tree.sums(members)
-    a, b = counts.sum(axis=1)[tree.children.T]
+def _merges(rng: Rng, described: Description, counts: Floats, opinion: Pairs | None) -> Rows:
+    together, costs, stakes = np.hstack([_truth(tree, counts) for tree in described.trees])
+    total, guesses = costs.sum() + 1e-9, np.concatenate(opinion.together) if opinion else together
+    rows = Rows(np.vstack(described.tables[:-1]), together, costs / total**0.7)
+    return _draw(rng, rows, _MERGES * costs / total, np.abs(guesses - together) * np.sqrt(stakes))
+
+
+def _truth(tree: Tree, counts: Floats) -> Floats:
+    """Return each merge's share of true pairs, a wrong call's cost, and the classes at stake."""
+    sizes, members = counts[:, 1:].sum(axis=0), tree.sums(counts[:, 1:])
+    a, b = members.sum(axis=1)[tree.children.T]
+    together = np.einsum("ij,ij->i", *members[tree.children.T]) / (a * b + 1e-12)
+    # The cost is in pairs and in entities misplaced.
     costs = a * b / (sizes @ sizes / 2 + a * b) + 0.3 * np.minimum(a, b) / sizes.sum()
     # A class that is lost or split is as plain a fault however small it is.
-    classes = (counts @ (1 / sizes.clip(1)))[tree.children]
-    costs += 0.2 * classes.min(axis=1) / np.count_nonzero(sizes)
+    classes = (members @ (1 / sizes.clip(1)))[tree.children].min(axis=1)
+    costs += 0.2 * classes / np.count_nonzero(sizes)
     # A few points of noise that lie close by chance must be learned as belonging apart.
     is_clump = (a + b == 0) & (tree.sizes[len(tree.order) :] <= _LARGEST_CLUMP)
-    costs += (
-        is_clump * 0.15 * tree.sizes[tree.children[:, 1]] / described.graph.sample.weights.sum()
-    )
-    chances = np.minimum(1, 1.5 * _MERGES_PER_TREE * costs / (costs.sum() + 1e-9))
-    kept = np.flatnonzero(rng.random(len(costs)) < chances)
-    together = counts[tree.children[kept]].prod(axis=1).sum(axis=1) / (a * b + 1e-12)[kept]
-    features = described.tables[which][kept].astype(np.float16)
-    return Rows(features, together, costs[kept] / chances[kept])
+    costs += is_clump * 0.15 * tree.sizes[tree.children[:, 1]] / counts.sum()
+    return np.array([together, costs, classes.clip(max=1)])
 
 
 def _points(
-    rng: Rng, described: Description, is_member: Floats, doubts: Floats, stakes: Floats
+    rng: Rng, described: Description, counts: Floats, opinion: Pairs | None, is_plain: bool
 ) -> Rows:
     """Draw more of the sparsest points, the doubtful ones, and those with much of a class."""
+    is_member, sizes = 1 - counts[:, 0] / counts.sum(axis=1), counts.sum(axis=0)
+    guesses = opinion.membership if opinion else is_member
+    # Each class counts alike, however few points it has.
+    of_class = counts[:, 1:] @ ((sizes[1:] > 1) / sizes[1:].clip(1))
+    stakes = of_class / max(1, of_class.sum())
     ranks = (-described.graph.logs[:, 3]).argsort().argsort()
-    odds = (ranks + 1.0) ** -0.5 + np.sqrt(doubts) / 2
+    odds = (ranks + 1.0) ** -0.5 + np.sqrt(np.abs(guesses * (1 - guesses))) / 2
     chances = np.minimum(1, _POINTS * (0.75 * odds / odds.sum() + 0.25 * stakes))
-    kept = np.flatnonzero(rng.random(len(ranks)) < chances)
-    features = described.tables[-1][kept].astype(np.float16)
-    return Rows(features, is_member[kept], np.maximum(1 / len(kept), 0.25 * stakes[kept]))
+    weights = chances * np.maximum(1 / chances.sum(), 0.25 * stakes)
+    mistakes = is_plain * np.abs(guesses - is_member) * (of_class + counts[:, 0] / max(1, sizes[0]))
+    return _draw(rng, Rows(described.tables[-1], is_member, weights), chances, mistakes)
+
+
+def _draw(rng: Rng, rows: Rows, chances: Floats, mistakes: Floats) -> Rows:
+    """Keep rows by their chances and mistakes, with weights that make up for those left out."""
+    mistakes = mistakes / (1 + mistakes.sum())
+    chances = np.minimum(1, chances + _MOST_MISTAKES * mistakes)
+    kept = np.flatnonzero(rng.random(len(chances)) < chances)
+    weights = (rows.weights + _MISTAKES * mistakes)[kept] / chances[kept]
+    return Rows(rows.features[kept].astype(np.float16), rows.targets[kept], weights)

@@ -37,6 +37,7 @@ _DOMAINS: dict[Family, float] = {
 }
 _PLAIN = dict.fromkeys(plain.PLAIN, 2.5) | {
     plain.one_cloud: 9,
+    plain.long_cloud: 5,
     plain.few_points: 9,
     plain.outliers: 7,
     plain.repeated_rows: 5,
@@ -81,4 +82,4 @@ def generated(seed: int) -> Task:
         )
     task = forms.shuffled(rng, task)
     task = forms.in_any_form(rng, task) if len(task) <= 2 * LARGEST_SEEN else task
-    return replace(task, name=f"{family.__name__}/{seed}")
+    return replace(task, name=f"{family.__name__}/{seed}", is_plain=family in _PLAIN)

@@ -355,6 +355,19 @@ def communities(rng: Rng, n: int, mixing: float = 0.12) -> Task:
     return Task((links + links.T).tocsr(), [labels], "similarity")
 
 
+def teams(rng: Rng, n: int) -> Task:
+    """A network of small groups that are nearly cliques, with a link or a few out of each."""
+    k, typical = count(rng, 3, min(60, n // 8)), count(rng, 5, 16)
+    counts = (typical + rng.poisson(pick(rng, 0, 1, 4), k)).tolist()
+    labels = np.repeat(np.arange(k), counts)
+    density = pick(rng, 1, rng.uniform(1 - typical / 50, 1))
+    links = (labels[:, None] == labels) & (rng.random([len(labels)] * 2) < density)
+    strays = rng.integers(len(labels), size=(2, int(k * between(rng, 1, typical**2 / 20))))
+    links[strays.min(axis=0), strays.max(axis=0)] = True
+    links = np.triu(links, 1)
+    return Task(sparse.csr_array(links + links.T, dtype=float), [labels], "similarity")
+
+
 def connectivities(rng: Rng, n: int) -> Task:
     """Gaussians given as UMAP's weighted neighbour graph, as scanpy stores it."""
     counts = sizes(rng, n, count(rng, 2, min(15, n // 40)), 30).tolist()
@@ -365,5 +378,5 @@ PLAIN: list[Family] = [
     *(one_cloud, long_cloud, one_curve, heavy_tails, far_groups, few_points, rare_group, outliers),
     *(outbreaks, tiny_groups, repeated_rows, copies, hotspots, rounded, likert),
     *(communities, connectivities, families, unequal_densities, binned, blocks),
-    *(small_groups, wide_background, near_copies, unrelated),
+    *(small_groups, wide_background, near_copies, unrelated, teams),
 ]

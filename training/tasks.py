@@ -20,6 +20,7 @@ class Task:
         name: "group/set".
         corpus: What sets that share data or an origin have in common; they stay in one fold.
         weights: How many times each entity counts; the last thing to be set on a task.
+        is_plain: Whether anyone can see the right answer.
     """
 
     data: Any
@@ -28,6 +29,7 @@ class Task:
     name: str = ""
     corpus: str = ""
     weights: Floats | None = None
+    is_plain: bool = False
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -1,25 +1,28 @@
 """Gather examples on all cores, and fit the two stages to them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust.hierarchy.network import Stage
 from training.descent import Recipe, fit
+from training.draws import Rng
 from training.examples import Rows, examples
 from training.generated import generated
 from training.labelled import FOLDS, folds
 from training.tasks import Task
 from training.variants import variant
 
-_FIRST = Recipe((64, 32), 0.15, 0.1), Recipe((48, 24), 0.15, 0.05)
+_FIRST = Recipe((64, 32), 0.05, 0.04), Recipe((48, 24), 0.05, 0.02)
 _SECOND = Recipe((80, 32), 0.25, 0.15), Recipe((64, 32), 0.15, 0.05)
 _REAL_SHARE = 0.5
+
+Describe: TypeAlias = Callable[[Rng, Task], tuple[Rows, Rows] | None]
 
 
 class Budget(NamedTuple):
@@ -33,7 +36,7 @@ class Budget(NamedTuple):
     @classmethod
     def of(cls, effort: float) -> "Budget":
         """Return a multiple of what the shipped weights had."""
-        return cls(*(max(1, round(effort * each)) for each in (5000, 13_000, 36, 12_000)))
+        return cls(*(max(1, round(effort * each)) for each in (7500, 13_000, 36, 12_000)))
 
 
 class Examples(NamedTuple):
@@ -49,12 +52,13 @@ def train(
     """Yield None and the stages fitted to all the data, then each fold and those that omit it.
 
     The first stage sees generated data only, so the second learns how far to trust it on real data.
+    A draft of the first stage, from a quarter of its tasks, shows which calls are hard.
     """
-    found, _ = gather(range(budget.first_tasks), [], 0, None)
-    with ThreadPoolExecutor(2) as threads:
-        first = Stage(*threads.map(partial(fit, steps=budget.steps), found.rows, _FIRST))
-    seeds = range(budget.first_tasks, budget.first_tasks + budget.second_tasks)
-    found, corpora = gather(seeds, tasks, budget.variants, first)
+    seeds = range(budget.first_tasks + budget.second_tasks)
+    draft = _first_stage(seeds[: budget.first_tasks : 4], budget.steps // 2, None)
+    first = _first_stage(seeds[: budget.first_tasks], 3 * budget.steps, draft)
+    describe = partial(examples, earlier=first, with_context=True)
+    found, corpora = gather(describe, seeds[budget.first_tasks :], tasks, budget.variants)
 
     def second(fold: int | None) -> tuple[int | None, Stage, Stage]:
         shares = _shares(corpora, tasks, fold)
@@ -77,13 +81,19 @@ def train(
         yield from threads.map(second, [None, *range(FOLDS * validate)])
 
 
+def _first_stage(seeds: range, steps: int, draft: Stage | None) -> Stage:
+    found, _ = gather(partial(examples, earlier=draft), seeds, [], 0)
+    with ThreadPoolExecutor(2) as threads:
+        return Stage(*threads.map(partial(fit, steps=steps), found.rows, _FIRST))
+
+
 def gather(
-    seeds: range, tasks: list[Task], variants: int, first: Stage | None
+    describe: Describe, seeds: range, tasks: list[Task], variants: int
 ) -> tuple[Examples, list[str]]:
     """Return the examples, and the corpus of each task, which is "" if it was generated."""
     with ProcessPoolExecutor() as processes:
-        found = list(processes.map(partial(_of_generated, first=first), seeds, chunksize=50))
-        found += processes.map(partial(_of_variants, count=variants, first=first), tasks)
+        found = list(processes.map(partial(_of_generated, describe), seeds, chunksize=50))
+        found += processes.map(partial(_of_variants, describe, variants), tasks)
     names = [""] * len(seeds) + [task.corpus for task in tasks]
     corpora = [name for name, some in zip(names, found, strict=True) for _ in some]
     kinds = list(zip(*(both for some in found for both in some), strict=True))
@@ -104,13 +114,13 @@ def _shares(corpora: list[str], tasks: list[Task], omitted: int | None) -> Float
     return shares
 
 
-def _of_generated(seed: int, first: Stage | None) -> list[tuple[Rows, Rows]]:
-    return list(filter(None, [examples(np.random.default_rng(seed), generated(seed), first)]))
+def _of_generated(describe: Describe, seed: int) -> list[tuple[Rows, Rows]]:
+    return list(filter(None, [describe(np.random.default_rng(seed), generated(seed))]))
 
 
-def _of_variants(task: Task, count: int, first: Stage | None) -> list[tuple[Rows, Rows]]:
+def _of_variants(describe: Describe, count: int, task: Task) -> list[tuple[Rows, Rows]]:
     rng = np.random.default_rng(list(task.name.encode()))
     if task.metric == "euclidean" and task.data.shape[1] <= 3:  # generators cover these well
         count = 1 + count // 3
     some = (variant(rng, task) if place else task for place in range(count))
-    return list(filter(None, (examples(rng, each, first) for each in some)))
+    return list(filter(None, (describe(rng, each) for each in some)))

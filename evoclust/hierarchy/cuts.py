@@ -55,7 +55,8 @@ def best_partition(pairs: Pairs, across: list[Across], neighbours: Ints) -> Cut:
     best = int(np.argmax(scores))
     labels = polish(pairs, cuts[best], neighbours, threshold)
     labels = _without_scraps(pairs, labels, neighbours)
-    is_member = (pairs.membership > threshold) & (np.bincount(labels, pairs.weights)[labels] > 1)
+    is_member = pairs.membership > threshold
+    is_member &= np.bincount(labels, pairs.weights * is_member)[labels] > 1
     return Cut(np.where(is_member, labels, NOISE), pairs.trees[best])
 
 
