@@ -123,7 +123,10 @@ def _judge(points: Sample) -> tuple[Pairs, Cut]:
         pairs = Pairs([tree], [np.full(n - 1, 1.0 - is_split)], np.ones(n), weights)
         return pairs, Cut(np.arange(n) * is_split, tree)
     (first, second), described = stages(), Description.of(points)
-    pairs = described.with_context(described.opinion(first)).opinion(second)
+    opinion = described.opinion(first)
+    pairs = described.with_context(opinion).opinion(second)
+    # Real sets seldom label their outliers, so the stage that saw none of them has a say on noise.
+    pairs = replace(pairs, membership=(2 * pairs.membership + opinion.membership) / 3)
     if n > 2 * LARGEST_SEEN:  # so many pairs would outweigh the true ones even at a faded p
         pairs = replace(pairs, together=[each * (each > UNRESOLVED) for each in pairs.together])
     pairs = weigh_trees(pairs)

@@ -8,11 +8,12 @@ from scipy import sparse
 from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust._support.forest import follow
 from evoclust.hierarchy.cuts import Cut
+from evoclust.hierarchy.discriminant import discriminate
 from evoclust.hierarchy.knowledge import Knowledge
 from evoclust.hierarchy.model import Model
 from evoclust.hierarchy.neighbour_graph import memberships
 
-_SURE = 0.85
+_SURE, _CANDIDATES = 0.85, 4
 _LINKS, _STEPS, _GOING_ON, _CLASSES_AT_ONCE = 15, 60, 0.95, 128
 
 
@@ -31,7 +32,7 @@ def steer(model: Model, knowledge: Knowledge) -> Cut:
         return model.best
     seeds, classes = seeds[is_kept], _classes(model, knowledge)[groups[is_kept]]
     classes = np.unique(classes, return_inverse=True)[1]
-    won, together = _spread(model, seeds, classes)
+    candidates, odds, together = _spread(model, seeds, classes)
 
     alone = -1 - np.arange(len(base))
     clusters = np.unique(np.where(base == NOISE, alone, base), return_inverse=True)[1]
@@ -42,8 +43,10 @@ def steer(model: Model, knowledge: Knowledge) -> Cut:
     own = pairs.affinities(clusters[:, None])[:, 0] / (mates + 1e-9)
     follows = np.isin(clusters, clusters[seeds[own[seeds] >= _SURE * doubt**0.5]])
     follows |= np.where(base == NOISE, likely * pairs.membership - 0.1, likely - 0.003) > doubt / 2
-    labels = np.where(follows, base.max() + 1 + won, base)
-    labels[seeds] = base.max() + 1 + classes
+    follows[seeds], candidates[seeds] = True, classes[:, None]
+    points, labels = model.sample.wide[follows], base.copy()
+    won = discriminate(points, pairs.weights[follows], candidates[follows], odds[follows])
+    labels[follows] = base.max() + 1 + won
     return Cut(labels, model.best.tree)
 
 
@@ -88,14 +91,14 @@ def _classes(model: Model, knowledge: Knowledge) -> Ints:
     return follow(parents)
 
 
-def _spread(model: Model, seeds: Ints, classes: Ints) -> tuple[Ints, Floats]:
-    """Return the class that each point follows, and its mean P to that class's seeds.
+def _spread(model: Model, seeds: Ints, classes: Ints) -> tuple[Ints, Floats, Floats]:
+    """Return each point's likeliest classes, their odds, and its mean P to the first one's seeds.
 
     P cannot tell apart the classes within one cluster. So a class also counts by how often random
     walks from its seeds visit a point, as in label spreading (Zhou et al., 2004).
     """
     n, (step, degrees) = len(model.sample), _walk(model)
-    best, won, together = np.full(n, -np.inf), np.zeros(n, int), np.zeros(n)
+    kept = np.empty((3, n, 0))
     for start in range(0, classes.max() + 1, _CLASSES_AT_ONCE):
         is_now = (start <= classes) & (classes < start + _CLASSES_AT_ONCE)
         shares = np.zeros((n, classes[is_now].max() + 1 - start), np.float32)
@@ -106,11 +109,10 @@ def _spread(model: Model, seeds: Ints, classes: Ints) -> tuple[Ints, Floats]:
         for _ in range(_STEPS):
             visits = sources + _GOING_ON * (step @ visits)
         scores = (likely + 0.01) * np.sqrt(visits + 1 / n)
-        rows = np.flatnonzero(scores.max(axis=1) > best)
-        columns = scores[rows].argmax(axis=1)
-        best[rows], together[rows] = scores[rows, columns], likely[rows, columns]
-        won[rows] = start + columns
-    return won, together
+        numbers = np.broadcast_to(start + np.arange(shares.shape[1]), shares.shape)
+        kept = np.concatenate([kept, [numbers, scores, likely]], axis=2)
+        kept = np.take_along_axis(kept, np.argsort(-kept[1:2])[..., :_CANDIDATES], axis=2)
+    return kept[0].astype(int), kept[1], kept[2, :, 0]
 
 
 def _walk(model: Model) -> tuple[Any, Floats]:
