@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.datasets import make_blobs
+from sklearn.datasets import make_blobs, make_moons
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import kneighbors_graph
@@ -85,6 +86,23 @@ def test_neighbours_follow_known_entities():
         known[np.flatnonzero(blob == TRUTH)[:3]] = name
     labels = MultiDensityRC(random_state=0).fit_predict(POINTS, known_labels=known)
     assert adjusted_rand_score(TRUTH == 2, labels) > 0.95
+
+
+def test_classes_that_overlap_are_parted_about_as_well_as_with_all_labels():
+    rng, truth = np.random.default_rng(0), np.arange(900) % 3
+    points = 2.8 * np.eye(12)[truth] + rng.normal(size=(900, 12))
+    labels = MultiDensityRC(random_state=0).fit_predict(
+        points, known_labels=np.where(np.arange(900) < 9, truth, -1)
+    )
+    oracle = LinearDiscriminantAnalysis().fit(points, truth).predict(points)
+    assert adjusted_rand_score(oracle, labels) > 0.87
+
+
+def test_known_entities_do_not_straighten_curved_classes():
+    points, truth = make_moons(600, noise=0.05, random_state=0)
+    known = np.where(np.arange(600) < 8, truth, -1)
+    labels = MultiDensityRC(random_state=0).fit_predict(points, known_labels=known)
+    assert adjusted_rand_score(truth, labels) > 0.99
 
 
 def test_links_are_met_by_name():
