@@ -30,4 +30,5 @@ def discriminate(points: Floats, weights: Floats, candidates: Ints, odds: Floats
         axes = np.linalg.solve(within + floor * ridge, means.T).T * weights.sum()
         logs = [np.sum(axes[each] * (points - means[each] / 2), axis=1) for each in candidates.T]
         shares = odds**2 * (softmax(np.transpose(logs) / 2, axis=1) + _LEAST_LIKELIHOOD) ** 2
-    return candidates[np.arange(n), shares.argmax(axis=1)]
+    won: Ints = candidates[np.arange(n), shares.argmax(axis=1)]
+    return won
