@@ -10,7 +10,6 @@ from evoclust.hierarchy.dendrogram import Dendrogram, dendrogram
 from evoclust.hierarchy.model import Model
 
 _SURELY_APART, _SURE, _ROUNDS = 0.9, 0.9, 4
-_PRIOR_WEIGHT = 0.5
 
 
 def with_count(model: Model, count: int) -> Cut:
@@ -38,7 +37,7 @@ def _merit(model: Model, labels: Ints) -> float:
     sizes = np.bincount(labels + 1, model.pairs.weights)[1:]
     sizes = sizes[sizes > 0]
     prior = float(np.log(sizes / sizes.mean()).mean())
-    return model.pairs.expected_ari(labels) + _PRIOR_WEIGHT * prior
+    return model.pairs.expected_ari(labels) + prior
 
 
 def _candidates(model: Model, own: Dendrogram, count: int) -> Iterator[Cut]:
