@@ -7,7 +7,7 @@ demo: .venv/ready
 	$(BIN)/evoclust cluster examples/shapes.csv -o demo-labels.csv --plot demo.png
 
 test: .venv/ready
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/ready
 	$(BIN)/ruff check .
