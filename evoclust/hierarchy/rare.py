@@ -20,8 +20,9 @@ def rare_groups(model: Model, entities: Anchors) -> tuple[int, ...]:
     from the other noise too unless it is far denser.
     """
     relation, first = model.relation, model.relation.distinct()[0]
-    noise = first[entities.labels[first] == NOISE]
-    noise = noise[np.sort(np.argsort(-entities.scores[noise], kind="stable")[:_MOST_SEARCHED])]
+    all_noise = first[entities.labels[first] == NOISE]
+    farthest = np.argsort(-entities.scores[all_noise], kind="stable")[:_MOST_SEARCHED]
+    noise, unsearched = all_noise[np.sort(farthest)], np.delete(all_noise, farthest)
     if len(noise) <= _LINKS or relation.edges is not None:
         return ()
     heads, lengths = relation.subset(noise).neighbours(_LINKS)
@@ -39,7 +40,9 @@ def rare_groups(model: Model, entities: Anchors) -> tuple[int, ...]:
         some, reach = noise[members[:_SAMPLED_OF_EACH]], np.median(reaches[members])
         is_fringe = np.median(entities.scores[some]) < _FRINGE * entities.ratio
         is_hotspot = _DENSER * reach < usual and not is_fringe
-        outside = clustered if is_hotspot else np.append(clustered, np.delete(noise, members))
+        outside = clustered
+        if not is_hotspot:
+            outside = np.concatenate([clustered, np.delete(noise, members), unsearched])
         gap = relation.block(some[:4], outside).min(initial=np.inf) ** entities.power
         if len(members) > _LINKS and gap > entities.ratio * reach:
             found += some.tolist()

@@ -6,7 +6,10 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
 from evoclust import MultiDensityRC, Relation
+from evoclust.hierarchy import rare
+from evoclust.hierarchy.answer import Answer
 from evoclust.hierarchy.lists import within_cells
+from evoclust.hierarchy.model import learn
 from training.draws import count, stack, with_background
 from training.forms import shuffled
 from training.plain import PLAIN, is_right
@@ -76,6 +79,15 @@ def test_a_hotspot_too_rare_for_the_sample_is_found_on_a_background():
     task = blobs([20_000, 20_000, 40], [[0, 0], [100, 100], [0, 60]])
     task = with_background(np.random.default_rng(0), task, 0.05, 0.2)
     assert is_right(task.labels, fit(task.data).labels_)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_that_is_cut_off_by_the_searchs_limit_is_no_rare_group(seed, monkeypatch):
+    monkeypatch.setattr(rare, "_MOST_SEARCHED", 2000)
+    task = blobs([5000] * 6, 9 * np.indices((3, 2)).reshape(2, -1).T, seed)
+    task = with_background(np.random.default_rng(seed), task, 0.15, 0.2)
+    model = learn(Relation(task.data), None, 1000, False)
+    assert rare.rare_groups(model, Answer(model).placement[1]) == ()
 
 
 @pytest.mark.parametrize("seed", range(3))
