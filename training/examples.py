@@ -17,9 +17,9 @@ from evoclust.hierarchy.tree import Tree
 from training.draws import Rng
 from training.tasks import Task
 
-_MERGES, _POINTS, _MOST_MISTAKES = 300, 160, 100
+_MERGES, _POINTS, _MISTAKEN_ROWS = 300, 160, 100  # about how many of each a task gives
 _LARGEST_CLUMP = 16
-_MISTAKES = 4
+_BOOST = 4
 """The most weight that a plain task gains where an earlier stage gets it wrong."""
 
 
@@ -107,7 +107,7 @@ def _points(
 def _draw(rng: Rng, rows: Rows, chances: Floats, mistakes: Floats) -> Rows:
     """Keep rows by their chances and mistakes, with weights that make up for those left out."""
     mistakes = mistakes / (1 + mistakes.sum())
-    chances = np.minimum(1, chances + _MOST_MISTAKES * mistakes)
+    chances = np.minimum(1, chances + _MISTAKEN_ROWS * mistakes)
     kept = np.flatnonzero(rng.random(len(chances)) < chances)
-    weights = (rows.weights + _MISTAKES * mistakes)[kept] / chances[kept]
+    weights = (rows.weights + _BOOST * mistakes)[kept] / chances[kept]
     return Rows(rows.features[kept].astype(np.float16), rows.targets[kept], weights)

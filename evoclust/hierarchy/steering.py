@@ -98,7 +98,7 @@ def _spread(model: Model, seeds: Ints, classes: Ints) -> tuple[Ints, Floats, Flo
     walks from its seeds visit a point, as in label spreading (Zhou et al., 2004).
     """
     n, (step, degrees) = len(model.sample), _walk(model)
-    kept = np.empty((3, n, 0))
+    candidates, odds, together = np.empty((n, 0), int), np.empty((n, 0)), np.empty((n, 0))
     for start in range(0, classes.max() + 1, _CLASSES_AT_ONCE):
         is_now = (start <= classes) & (classes < start + _CLASSES_AT_ONCE)
         shares = np.zeros((n, classes[is_now].max() + 1 - start), np.float32)
@@ -110,9 +110,12 @@ def _spread(model: Model, seeds: Ints, classes: Ints) -> tuple[Ints, Floats, Flo
             visits = sources + _GOING_ON * (step @ visits)
         scores = (likely + 0.01) * np.sqrt(visits + 1 / n)
         numbers = np.broadcast_to(start + np.arange(shares.shape[1]), shares.shape)
-        kept = np.concatenate([kept, [numbers, scores, likely]], axis=2)
-        kept = np.take_along_axis(kept, np.argsort(-kept[1:2])[..., :_CANDIDATES], axis=2)
-    return kept[0].astype(int), kept[1], kept[2, :, 0]
+        odds = np.hstack([odds, scores])
+        best = np.arange(n)[:, None], np.argsort(-odds)[:, :_CANDIDATES]
+        odds = odds[best]
+        candidates = np.hstack([candidates, numbers])[best]
+        together = np.hstack([together, likely])[best]
+    return candidates, odds, together[:, 0]
 
 
 def _walk(model: Model) -> tuple[Any, Floats]:
