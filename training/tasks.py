@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from evoclust._support.arrays import Floats, Ints
+from evoclust._support.arrays import Floats, Ints, noise_apart
 
 
 @dataclass(frozen=True)
@@ -56,5 +55,4 @@ class Task:
 
 def ari(first: Ints, second: Ints) -> float:
     """Return the adjusted Rand index, with every noise point as a cluster of its own."""
-    own = -1 - np.arange(len(first))
-    return float(adjusted_rand_score(*(np.where(each < 0, own, each) for each in (first, second))))
+    return float(adjusted_rand_score(noise_apart(first), noise_apart(second)))

@@ -1,4 +1,4 @@
-"""Names for the array types used throughout."""
+"""The array types used throughout, and the label of noise."""
 
 from typing import Any, TypeAlias
 
@@ -11,3 +11,8 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 NOISE = -1
 """The label of an entity that belongs to no cluster."""
+
+
+def noise_apart(labels: Ints) -> Ints:
+    """Return the labels with a negative one of its own for each entity that is noise."""
+    return np.where(labels == NOISE, -1 - np.arange(len(labels)), labels)

@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
-from evoclust._support.arrays import NOISE, Ints
+from evoclust._support.arrays import NOISE, Ints, noise_apart
 from evoclust._support.files import atomic_write
 from evoclust._support.fingerprint import digest_of, fingerprint_of
 from evoclust.core.clustering import Clustering
@@ -168,7 +168,7 @@ class _Runner:
         row |= {"n_clusters": best.n_clusters, "noise_share": best.noise_share}
         row |= {name: float(score) for name, score in best.scores.items()}
         if reference is not None:
-            row["ari"] = adjusted_rand_score(_noise_apart(reference), _noise_apart(best.labels))
+            row["ari"] = adjusted_rand_score(noise_apart(reference), noise_apart(best.labels))
         costs = np.array([list(clustering.scores.values()) for clustering in front]) * signs
         return _Record(row, list(best.scores), (-costs).tolist() if feasible else [])
 
@@ -206,10 +206,6 @@ def _fit(estimator: Any, relation: Relation, seed: int) -> Result | Clustering:
     labels = model.fit_predict(data)
     result = getattr(model, "result_", None)
     return result if isinstance(result, Result) else Clustering(rgf_reorder(labels.clip(NOISE)))
-
-
-def _noise_apart(labels: Ints) -> Ints:
-    return np.where(labels == NOISE, -1 - np.arange(len(labels)), labels)
 
 
 def _load(file: Path) -> _Record:

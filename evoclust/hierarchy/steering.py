@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from evoclust._support.arrays import NOISE, Floats, Ints
+from evoclust._support.arrays import NOISE, Floats, Ints, noise_apart
 from evoclust._support.forest import follow
 from evoclust.hierarchy.cuts import Cut
 from evoclust.hierarchy.discriminant import discriminate
@@ -34,8 +34,7 @@ def steer(model: Model, knowledge: Knowledge) -> Cut:
     classes = np.unique(classes, return_inverse=True)[1]
     candidates, odds, together = _spread(model, seeds, classes)
 
-    alone = -1 - np.arange(len(base))
-    clusters = np.unique(np.where(base == NOISE, alone, base), return_inverse=True)[1]
+    clusters = np.unique(noise_apart(base), return_inverse=True)[1]
     likely = (np.bincount(clusters, together) / np.bincount(clusters))[clusters]
     doubt = _chance_of_other_classes(base, seeds, knowledge)
     # A seed takes its cluster along if it surely belongs there, or if there is no other class.
