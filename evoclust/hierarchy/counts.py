@@ -29,15 +29,19 @@ def with_count(model: Model, count: int) -> Cut:
     rivals = (
         cut for cut in _candidates(model, own, count) if len({*cut.labels} - {NOISE}) == count
     )
-    return max([first, *rivals], key=lambda cut: _merit(model, cut.labels))
+    doubt = 1 - model.pairs.expected_ari(labels, 1)
+    return max([first, *rivals], key=lambda cut: _merit(model, cut.labels, doubt))
 
 
-def _merit(model: Model, labels: Ints) -> float:
-    """Add a Dirichlet prior on the sizes to the index, which alone makes up a count with scraps."""
+def _merit(model: Model, labels: Ints, doubt: float) -> float:
+    """Add a Dirichlet prior on the sizes to the index, which alone makes up a count with scraps.
+
+    The prior counts as much as the model is in doubt, so that it splits no sure, large cluster.
+    """
     sizes = np.bincount(labels + 1, model.pairs.weights)[1:]
     sizes = sizes[sizes > 0]
     prior = float(np.log(sizes / sizes.mean()).mean())
-    return model.pairs.expected_ari(labels) + prior
+    return model.pairs.expected_ari(labels) + doubt * prior
 
 
 def _candidates(model: Model, own: Dendrogram, count: int) -> Iterator[Cut]:
