@@ -13,6 +13,7 @@ from sklearn.metrics import log_loss
 
 from evoclust import MultiDensityRC
 from evoclust.hierarchy.network import SHIPPED, stages
+from evoclust.hierarchy.point_features import LOG_DIMENSION
 from training.descent import Recipe, fit
 from training.examples import Rows, examples
 from training.labelled import folds, labelled
@@ -45,12 +46,19 @@ def test_a_fold_gives_its_corpora_no_weight(folder):
 def test_an_earlier_stages_mistakes_weigh_more_on_plain_tasks_alone():
     def weight(labels, is_plain):
         task = Task(POINTS, [labels], is_plain=is_plain)
-        merges, _ = examples(np.random.default_rng(0), task, stages()[0])
+        merges, _ = examples(np.random.default_rng(0), task, stages(2)[0])
         return merges.weights.sum()
 
     joined = CLASSES % 2  # no stage expects two of these far blobs to be one
     assert weight(joined, True) > 1.5 * weight(joined, False)
     assert weight(CLASSES, True) < 1.5 * weight(CLASSES, False)
+
+
+@pytest.mark.parametrize("dimension", [2, 5])
+def test_the_trainer_finds_the_dimension_among_the_features(dimension):
+    rng = np.random.default_rng(0)
+    merges, _ = examples(rng, Task(rng.random((2000, dimension)), [np.zeros(2000, int)]))
+    assert np.exp(merges.features[:, LOG_DIMENSION]) == pytest.approx(dimension, rel=0.2)
 
 
 def test_descent_learns_probabilities():

@@ -23,10 +23,10 @@ def main() -> None:
     tasks = list(labelled(arguments.data)) if arguments.data else []
     if (arguments.data or arguments.folds) and not tasks:
         parser.error(f"found no labelled sets in {arguments.data or 'a folder that was not named'}")
-    for fold, first, second in train(tasks, Budget.of(arguments.effort), bool(arguments.folds)):
+    for fold, weights in train(tasks, Budget.of(arguments.effort), bool(arguments.folds)):
         path = arguments.output if fold is None else arguments.folds / f"fold{fold}.npz"
         path.parent.mkdir(parents=True, exist_ok=True)
-        save(path, first, second)
+        save(path, weights)
         print(f"wrote {path}")
 
 

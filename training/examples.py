@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoclust import Relation
-from evoclust._support.arrays import Floats
+from evoclust._support.arrays import Bools, Floats
 from evoclust.hierarchy import sample
 from evoclust.hierarchy.description import Description
 from evoclust.hierarchy.graphs import measured
@@ -29,6 +29,10 @@ class Rows(NamedTuple):
     features: Floats
     targets: Floats
     weights: Floats
+
+    def times(self, factors: Floats | Bools) -> "Rows":
+        """Return the rows with their weights multiplied."""
+        return self._replace(weights=self.weights * factors)
 
 
 def examples(

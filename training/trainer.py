@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
-from evoclust.hierarchy.network import Stage
+from evoclust.hierarchy.network import Stage, Weights
+from evoclust.hierarchy.point_features import LOG_DIMENSION
 from training.descent import Recipe, fit
 from training.draws import Rng
 from training.examples import Rows, examples
@@ -19,7 +20,9 @@ from training.tasks import Task
 from training.variants import variant
 
 _FIRST = Recipe((64, 32), 0.05, 0.04), Recipe((48, 24), 0.05, 0.02)
-_SECOND = Recipe((80, 32), 0.25, 0.15), Recipe((64, 32), 0.15, 0.05)
+_LOW, _HIGH = Recipe((96, 32), 0.15, 0.1), Recipe((80, 32), 0.25, 0.15)
+_POINT = Recipe((64, 32), 0.15, 0.05)
+_HIGH_FROM, _LOW_UP_TO = 2.5, 4  # both learn the dimensions near the switch, so they agree there
 _REAL_SHARE = 0.5
 
 Describe: TypeAlias = Callable[[Rng, Task], tuple[Rows, Rows] | None]
@@ -48,8 +51,8 @@ class Examples(NamedTuple):
 
 def train(
     tasks: list[Task], budget: Budget, validate: bool
-) -> Iterator[tuple[int | None, Stage, Stage]]:
-    """Yield None and the stages fitted to all the data, then each fold and those that omit it.
+) -> Iterator[tuple[int | None, Weights]]:
+    """Yield None and the weights fitted to all the data, then each fold and those that omit it.
 
     The first stage sees generated data only, so the second learns how far to trust it on real data.
     A draft of the first stage, from a quarter of its tasks, shows which calls are hard.
@@ -60,25 +63,25 @@ def train(
     describe = partial(examples, earlier=first, with_context=True)
     found, corpora = gather(describe, seeds[budget.first_tasks :], tasks, budget.variants)
 
-    def second(fold: int | None) -> tuple[int | None, Stage, Stage]:
+    def omitting(fold: int | None) -> tuple[int | None, Weights]:
         shares = _shares(corpora, tasks, fold)
-        merges, points = (
-            rows._replace(weights=rows.weights * shares[owners])
-            for rows, owners in zip(*found, strict=True)
-        )
-        # One member is blind to the first opinion, so that not all share its mistakes.
-        inputs = None, None, None, first.merge.standard.shape[1]
-        return (
-            fold,
-            first,
-            Stage(
-                fit(merges, _SECOND[0], budget.steps, inputs),
-                fit(points, _SECOND[1], budget.steps, inputs[:2]),
-            ),
-        )
+        merges, points = (rows.times(shares[owners]) for rows, owners in zip(*found, strict=True))
+        return fold, _with_second_stage(first, merges, points, budget.steps)
 
     with ThreadPoolExecutor(2) as threads:
-        yield from threads.map(second, [None, *range(FOLDS * validate)])
+        yield from threads.map(omitting, [None, *range(FOLDS * validate)])
+
+
+def _with_second_stage(first: Stage, merges: Rows, points: Rows, steps: int) -> Weights:
+    without_context = first.merge.standard.shape[1]
+    dimensions = np.exp(merges.features[:, without_context + LOG_DIMENSION], dtype=np.float32)
+    return Weights(
+        *first,
+        fit(merges.times(dimensions < _LOW_UP_TO), _LOW, 2 * steps, (None, None)),
+        # One member is blind to the first opinion, so that not all share its mistakes.
+        fit(merges.times(dimensions > _HIGH_FROM), _HIGH, steps, (None, None, without_context)),
+        fit(points, _POINT, steps, (None, None)),
+    )
 
 
 def _first_stage(seeds: range, steps: int, draft: Stage | None) -> Stage:

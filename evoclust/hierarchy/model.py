@@ -122,7 +122,8 @@ def _judge(points: Sample) -> tuple[Pairs, Cut]:
         tree, is_split = Tree.of(np.array([[0, 1]])[: n - 1]), int(weights.min() > 2)
         pairs = Pairs([tree], [np.full(n - 1, 1.0 - is_split)], np.ones(n), weights)
         return pairs, Cut(np.arange(n) * is_split, tree)
-    (first, second), described = stages(), Description.of(points)
+    described = Description.of(points)
+    first, second = stages(described.graph.dimension)
     opinion = described.opinion(first)
     pairs = described.with_context(opinion).opinion(second)
     # Real sets seldom label their outliers, so the stage that saw none of them has a say on noise.

@@ -12,9 +12,9 @@ from evoclust._support.arrays import Floats
 from evoclust._support.files import atomic_write
 
 SHIPPED = Path(__file__).with_name("weights.npz")
-_NAMES = "first_merge", "first_point", "second_merge", "second_point"
 LARGEST_INPUT = 5
 """Inputs are clipped to this many deviations, so that no feature can decide alone."""
+_LOW_DIMENSION = 3.3  # a solid, with room for the error of the estimate
 
 
 class Network(NamedTuple):
@@ -56,15 +56,31 @@ class Stage(NamedTuple):
     point: Network
 
 
-def stages() -> tuple[Stage, Stage]:
-    """Return the two shipped stages, or those in the file that EVOCLUST_WEIGHTS names."""
-    return _load(_path())
+class Weights(NamedTuple):
+    """The first stage, and the second's networks: two for merges, by the data's dimension."""
+
+    first_merge: Network
+    first_point: Network
+    low_merge: Network
+    high_merge: Network
+    second_point: Network
 
 
-def save(path: Path, first: Stage, second: Stage) -> None:
+def stages(dimension: float) -> tuple[Stage, Stage]:
+    """Return the two stages for data of an intrinsic dimension.
+
+    Shapes and embeddings part by other signs, and one small network learns neither as well. The
+    weights are the shipped ones, or those in the file that EVOCLUST_WEIGHTS names.
+    """
+    weights = _load(_path())
+    merge = weights.low_merge if dimension < _LOW_DIMENSION else weights.high_merge
+    return Stage(weights.first_merge, weights.first_point), Stage(merge, weights.second_point)
+
+
+def save(path: Path, weights: Weights) -> None:
     """Write the weights, in half precision."""
     arrays: dict[str, Any] = {}
-    for name, (standard, layers) in zip(_NAMES, (*first, *second), strict=True):
+    for name, (standard, layers) in weights._asdict().items():
         arrays[f"{name}_standard"] = standard
         arrays |= {f"{name}_layer{at}": each.astype(np.float16) for at, each in enumerate(layers)}
     with atomic_write(path) as file:
@@ -81,7 +97,7 @@ def _path() -> Path:
 
 
 @cache
-def _load(path: Path) -> tuple[Stage, Stage]:
+def _load(path: Path) -> Weights:
     with np.load(path) as file:
         arrays = {key: file[key].astype(np.float32) for key in sorted(file)}
 
@@ -89,4 +105,4 @@ def _load(path: Path) -> tuple[Stage, Stage]:
         layers = [array for key, array in arrays.items() if key.startswith(f"{name}_layer")]
         return Network(arrays[f"{name}_standard"], layers)
 
-    return Stage(*map(network, _NAMES[:2])), Stage(*map(network, _NAMES[2:]))
+    return Weights(*map(network, Weights._fields))

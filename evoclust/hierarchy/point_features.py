@@ -20,6 +20,8 @@ from evoclust.hierarchy.tree import Tree
 
 LARGEST_SEEN = 5000
 """The most points in a training set; larger samples are described as if of this size."""
+LOG_DIMENSION = -19
+"""Where the intrinsic dimension stands in `data_features`, and so in the first stage's tables."""
 
 
 def data_features(graph: NeighbourGraph) -> Floats:
