@@ -1,14 +1,15 @@
 """Gather examples on all cores, and fit the two stages to them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from itertools import chain
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from evoclust._support.arrays import Floats, Ints
+from evoclust._support.arrays import Floats
 from evoclust.hierarchy.network import Stage, Weights
 from evoclust.hierarchy.point_features import LOG_DIMENSION
 from training.descent import Recipe, fit
@@ -17,7 +18,7 @@ from training.examples import Rows, examples
 from training.generated import generated
 from training.labelled import FOLDS, folds
 from training.tasks import Task
-from training.variants import variant
+from training.variants import small_tables, variants
 
 _FIRST = Recipe((64, 32), 0.05, 0.04), Recipe((48, 24), 0.05, 0.02)
 _LOW, _HIGH = Recipe((96, 32), 0.15, 0.1), Recipe((80, 32), 0.25, 0.15)
@@ -26,6 +27,7 @@ _HIGH_FROM, _LOW_UP_TO = 2.5, 4  # both learn the dimensions near the switch, so
 _REAL_SHARE = 0.5
 
 Describe: TypeAlias = Callable[[Rng, Task], tuple[Rows, Rows] | None]
+Vary: TypeAlias = Callable[[Rng, Task], Iterable[Task]]
 
 
 class Budget(NamedTuple):
@@ -42,11 +44,31 @@ class Budget(NamedTuple):
         return cls(*(max(1, round(effort * each)) for each in (7500, 13_000, 36, 12_000)))
 
 
-class Examples(NamedTuple):
-    """The rows of merges and of points, and for each row the number of the task that it is from."""
+class Example(NamedTuple):
+    """The rows of one task, and its corpus, which is "" if it was generated."""
 
-    rows: list[Rows]
-    owners: list[Ints]
+    corpus: str
+    merges: Rows
+    points: Rows
+
+
+class Pool(NamedTuple):
+    """The rows of many tasks for one network, with each task's number of rows and its corpus."""
+
+    rows: Rows
+    counts: list[int]
+    corpora: list[str]
+
+    @classmethod
+    def of(cls, found: list[Example], kind: str) -> "Pool":
+        """Join the examples' "merges" or their "points"."""
+        parts: list[Rows] = [getattr(each, kind) for each in found]
+        rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
+        return cls(rows, [len(part.weights) for part in parts], [each.corpus for each in found])
+
+    def omitting(self, fold: int | None, tasks: list[Task]) -> Rows:
+        """Return the rows, weighted by their task's share."""
+        return self.rows.times(_shares(self.corpora, tasks, fold).repeat(self.counts))
 
 
 def train(
@@ -60,16 +82,30 @@ def train(
     seeds = range(budget.first_tasks + budget.second_tasks)
     draft = _first_stage(seeds[: budget.first_tasks : 4], budget.steps // 2, None)
     first = _first_stage(seeds[: budget.first_tasks], 3 * budget.steps, draft)
-    describe = partial(examples, earlier=first, with_context=True)
-    found, corpora = gather(describe, seeds[budget.first_tasks :], tasks, budget.variants)
+    pools = _second_pools(first, seeds[budget.first_tasks :], tasks, budget.variants)
 
     def omitting(fold: int | None) -> tuple[int | None, Weights]:
-        shares = _shares(corpora, tasks, fold)
-        merges, points = (rows.times(shares[owners]) for rows, owners in zip(*found, strict=True))
+        merges, points = (pool.omitting(fold, tasks) for pool in pools)
         return fold, _with_second_stage(first, merges, points, budget.steps)
 
     with ThreadPoolExecutor(2) as threads:
         yield from threads.map(omitting, [None, *range(FOLDS * validate)])
+
+
+def _first_stage(seeds: range, steps: int, draft: Stage | None) -> Stage:
+    found = _gather(partial(_of_generated, partial(examples, earlier=draft)), seeds)
+    rows = [Pool.of(found, kind).rows for kind in ("merges", "points")]
+    with ThreadPoolExecutor(2) as threads:
+        return Stage(*threads.map(partial(fit, steps=steps), rows, _FIRST))
+
+
+def _second_pools(first: Stage, seeds: range, tasks: list[Task], count: int) -> tuple[Pool, Pool]:
+    describe = partial(examples, earlier=first, with_context=True)
+    found = _gather(partial(_of_generated, describe), seeds)
+    found += _gather(partial(_of_labelled, describe, partial(variants, count)), tasks)
+    # So few features blur the classes, so these tables teach only what is noise.
+    small = _gather(partial(_of_labelled, describe, partial(small_tables, count)), tasks)
+    return Pool.of(found, "merges"), Pool.of(found + small, "points")
 
 
 def _with_second_stage(first: Stage, merges: Rows, points: Rows, steps: int) -> Weights:
@@ -84,27 +120,6 @@ def _with_second_stage(first: Stage, merges: Rows, points: Rows, steps: int) -> 
     )
 
 
-def _first_stage(seeds: range, steps: int, draft: Stage | None) -> Stage:
-    found, _ = gather(partial(examples, earlier=draft), seeds, [], 0)
-    with ThreadPoolExecutor(2) as threads:
-        return Stage(*threads.map(partial(fit, steps=steps), found.rows, _FIRST))
-
-
-def gather(
-    describe: Describe, seeds: range, tasks: list[Task], variants: int
-) -> tuple[Examples, list[str]]:
-    """Return the examples, and the corpus of each task, which is "" if it was generated."""
-    with ProcessPoolExecutor() as processes:
-        found = list(processes.map(partial(_of_generated, describe), seeds, chunksize=50))
-        found += processes.map(partial(_of_variants, describe, variants), tasks)
-    names = [""] * len(seeds) + [task.corpus for task in tasks]
-    corpora = [name for name, some in zip(names, found, strict=True) for _ in some]
-    kinds = list(zip(*(both for some in found for both in some), strict=True))
-    rows = [Rows(*map(np.concatenate, zip(*kind, strict=True))) for kind in kinds]
-    owners = [np.arange(len(kind)).repeat([len(each.weights) for each in kind]) for kind in kinds]
-    return Examples(rows, owners), corpora
-
-
 def _shares(corpora: list[str], tasks: list[Task], omitted: int | None) -> Floats:
     """Weigh the tasks; a corpus counts as the root of its number of sets."""
     fold_of, sets = folds(tasks), Counter(task.corpus for task in tasks)
@@ -117,13 +132,17 @@ def _shares(corpora: list[str], tasks: list[Task], omitted: int | None) -> Float
     return shares
 
 
-def _of_generated(describe: Describe, seed: int) -> list[tuple[Rows, Rows]]:
-    return list(filter(None, [describe(np.random.default_rng(seed), generated(seed))]))
+def _gather(make: Callable[[Any], list[Example]], sources: Sequence[Any]) -> list[Example]:
+    with ProcessPoolExecutor() as processes:
+        return list(chain(*processes.map(make, sources, chunksize=1 + len(sources) // 200)))
 
 
-def _of_variants(describe: Describe, count: int, task: Task) -> list[tuple[Rows, Rows]]:
+def _of_generated(describe: Describe, seed: int) -> list[Example]:
+    rows = describe(np.random.default_rng(seed), generated(seed))
+    return [Example("", *rows)] if rows else []
+
+
+def _of_labelled(describe: Describe, vary: Vary, task: Task) -> list[Example]:
     rng = np.random.default_rng(list(task.name.encode()))
-    if task.metric == "euclidean" and task.data.shape[1] <= 3:  # generators cover these well
-        count = 1 + count // 3
-    some = (variant(rng, task) if place else task for place in range(count))
-    return list(filter(None, (describe(rng, each) for each in some)))
+    described = (describe(rng, each) for each in vary(rng, task))
+    return [Example(task.corpus, *rows) for rows in described if rows]

@@ -1,18 +1,39 @@
 """Make many training tasks of one labelled set."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from sklearn.preprocessing import scale
 
+from evoclust.hierarchy.embedding import principal_axes
 from evoclust.hierarchy.point_features import LARGEST_SEEN
 from training import forms
+from training.domains import with_gross_errors
 from training.draws import Rng, between, count, pick, with_background
 from training.tasks import Task
 
 _FEWEST, _USUAL_MOST = 50, 2000
 
 
-def variant(rng: Rng, task: Task) -> Task:
+def variants(number: int, rng: Rng, task: Task) -> Iterator[Task]:
+    """Yield a set, and then variants of it."""
+    if task.metric == "euclidean" and task.data.shape[1] <= 3:  # generators cover these well
+        number = 1 + number // 3
+    yield task
+    yield from (_variant(rng, task) for _ in range(number - 1))
+
+
+def small_tables(number: int, rng: Rng, task: Task) -> Iterator[Task]:
+    """Yield a few rows and features of a table, two times in three with outliers among them.
+
+    Real sets seldom label any, and in a small table they are hardest to tell from tails.
+    """
+    if task.is_table and task.data.shape[1] > 3:
+        yield from (_with_outliers(rng, task) for _ in range(number))
+
+
+def _variant(rng: Rng, task: Task) -> Task:
     """Return some of a set's classes in new proportions, perhaps with other features or noise."""
     labels = pick(rng, task.labels, *task.references)
     task, classes = replace(task, references=[labels]), rng.permutation(labels.max() + 1)
@@ -33,6 +54,15 @@ def variant(rng: Rng, task: Task) -> Task:
     if task.metric in ("euclidean", "cosine"):
         task = _with_other_features(rng, task)
     return forms.in_any_form(rng, task)
+
+
+def _with_outliers(rng: Rng, task: Task) -> Task:
+    task = forms.shuffled(rng, task, count(rng, 80, 1000))
+    data, width = task.data.astype(float), count(rng, 3, 12)
+    columns = data[:, rng.permutation(np.flatnonzero(np.ptp(data, axis=0)))[:width]]
+    task = Task(pick(rng, scale(columns), principal_axes(data, width)), [task.labels])
+    noisy = with_background(rng, task, between(rng, 0.03, 0.3))
+    return pick(rng, task, task, noisy, noisy, noisy, with_gross_errors(rng, task))
 
 
 def _with_classes_moved(rng: Rng, task: Task) -> Task:

@@ -124,10 +124,7 @@ def _judge(points: Sample) -> tuple[Pairs, Cut]:
         return pairs, Cut(np.arange(n) * is_split, tree)
     described = Description.of(points)
     first, second = stages(described.graph.dimension)
-    opinion = described.opinion(first)
-    pairs = described.with_context(opinion).opinion(second)
-    # Real sets seldom label their outliers, so the stage that saw none of them has a say on noise.
-    pairs = replace(pairs, membership=(2 * pairs.membership + opinion.membership) / 3)
+    pairs = described.with_context(described.opinion(first)).opinion(second)
     if n > 2 * LARGEST_SEEN:  # so many pairs would outweigh the true ones even at a faded p
         pairs = replace(pairs, together=[each * (each > UNRESOLVED) for each in pairs.together])
     pairs = weigh_trees(pairs)
