@@ -200,11 +200,11 @@ def misclassified(truth: np.ndarray, labels: np.ndarray) -> float:
 
 
 def on_the_papers_data(data: Path) -> None:
-    """The paper's three experiments with noise, over 20 draws."""
+    """The paper's three experiments with noise, over 60 draws."""
     cases, _ = wisconsin(data / "real")
     fold_of = folds(real_sets(data))
     missing, rows = np.isnan(cases), []
-    for seed, (name, estimator) in ((s, item) for s in range(20) for item in ESTIMATORS.items()):
+    for seed, (name, estimator) in ((s, item) for s in range(60) for item in ESTIMATORS.items()):
         row = {"estimator": name}
         use_fold(fold_of["gauss"])
         points, truth = paper_gaussians(seed, noise=100)

@@ -18,6 +18,8 @@ from evoclust.hierarchy.rare import rare_groups
 from evoclust.hierarchy.steering import steer
 from evoclust.relation import Relation
 
+_UNSEEN_COST = 0.01  # if every cluster were too small for the sample to show
+
 
 @dataclass(frozen=True)
 class Request:
@@ -147,8 +149,17 @@ class Answer:
         return pairs if is_same and np.array_equal(*(both == NOISE)) else pairs.given(labels)
 
     def score(self, labels: Ints) -> float:
-        """Return the expected adjusted Rand index of the entities' labels, from the sample's."""
-        return self.pairs.expected_ari(labels.take(self.model.sample.entities))
+        """Return the expected adjusted Rand index of the entities' labels, from the sample's.
+
+        The sample holds some of every group that was found, so a cluster without a pair in it is
+        likely a chance clump. The index cannot see those, and they cost a little.
+        """
+        sampled = labels.take(self.model.sample.entities)
+        score = self.pairs.expected_ari(sampled)
+        if len(self.model.unsampled[0]) and (count := int(labels.max()) + 1):
+            sizes = np.bincount(sampled + 1, self.pairs.weights, count + 1)[1:]
+            score -= _UNSEEN_COST * float(np.mean(sizes < 2))
+        return score
 
 
 def _answer(relation: Relation, request: Request) -> Answer:

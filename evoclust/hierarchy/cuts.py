@@ -56,6 +56,8 @@ def best_partition(pairs: Pairs, across: list[Across], neighbours: Ints) -> Cut:
     labels = polish(pairs, cuts[best], neighbours, threshold)
     labels = _without_scraps(pairs, labels, neighbours)
     is_member = pairs.membership > threshold
+    # Amid noise, a point would have been a member of some small group, not of a distant cluster.
+    is_member &= is_member[neighbours[:, :2]].any(axis=1) | (pairs.weights > 1)
     is_member &= np.bincount(labels, pairs.weights * is_member)[labels] > 1
     return Cut(np.where(is_member, labels, NOISE), pairs.trees[best])
 

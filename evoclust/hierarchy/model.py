@@ -25,7 +25,7 @@ from evoclust.relation import Neighbours, Relation
 # A sample is too small if more than this share of it lies in clusters of fewer points than this.
 _MOST_UNRESOLVED, RESOLVED = 0.1, 10
 _GROWTH = 4
-_PILOT_SHARE, _PILOT_LEAST_SIZE, _PILOT_CONFIDENCE = 0.3, 40, 0.93
+_PILOT_SHARE, _PILOT_LEAST_SIZE, _PILOT_CONFIDENCE, _PILOT_COHESION = 0.3, 40, 0.93, 0.98
 _BYTES_PER_POINT = 18_000
 VOTERS = 6
 """How many neighbours decide where an entity goes."""
@@ -132,11 +132,17 @@ def _judge(points: Sample) -> tuple[Pairs, Cut]:
 
 
 def _is_beyond_doubt(model: Model) -> bool:
-    """Tell whether the sample shows several clusters, all large, and is sure of them."""
-    labels = model.best.labels
-    sizes = np.unique(labels[labels != NOISE], return_counts=True)[1]
-    is_coarse = len(sizes) > 1 and sizes.min() >= _PILOT_LEAST_SIZE
-    return is_coarse and model.pairs.expected_ari(labels, 1) > _PILOT_CONFIDENCE
+    """Tell whether the sample shows several clusters, all large, and is sure of each."""
+    labels, pairs = model.best.labels, model.pairs
+    members = np.flatnonzero(labels != NOISE)
+    _, clusters, sizes = np.unique(labels[members], return_inverse=True, return_counts=True)
+    if len(sizes) < 2 or sizes.min() < _PILOT_LEAST_SIZE:
+        return False
+    # The index counts pairs, and so would overlook a small cluster that may well be several.
+    masses, mates = pairs.masses[members], pairs.affinities(labels[:, None])[members, 0]
+    together = np.bincount(clusters, masses * (mates + masses))
+    is_cohesive = (together > _PILOT_COHESION * np.bincount(clusters, masses) ** 2).all()
+    return bool(is_cohesive and pairs.expected_ari(labels, 1) > _PILOT_CONFIDENCE)
 
 
 def _is_resolved(model: Model) -> bool:

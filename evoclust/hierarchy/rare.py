@@ -22,7 +22,7 @@ def rare_groups(model: Model, entities: Anchors) -> tuple[int, ...]:
     relation, first = model.relation, model.relation.distinct()[0]
     all_noise = first[entities.labels[first] == NOISE]
     farthest = np.argsort(-entities.scores[all_noise], kind="stable")[:_MOST_SEARCHED]
-    noise, unsearched = all_noise[np.sort(farthest)], np.delete(all_noise, farthest)
+    noise = all_noise[np.sort(farthest)]
     if len(noise) <= _LINKS or relation.edges is not None:
         return ()
     heads, lengths = relation.subset(noise).neighbours(_LINKS)
@@ -39,10 +39,10 @@ def rare_groups(model: Model, entities: Anchors) -> tuple[int, ...]:
         members = np.flatnonzero(group_of == group)
         some, reach = noise[members[:_SAMPLED_OF_EACH]], np.median(reaches[members])
         is_fringe = np.median(entities.scores[some]) < _FRINGE * entities.ratio
-        is_hotspot = _DENSER * reach < usual and not is_fringe
-        outside = clustered
-        if not is_hotspot:
-            outside = np.concatenate([clustered, np.delete(noise, members), unsearched])
+        is_sparse = _DENSER * reach >= usual
+        # Entities that were placed in a cluster may surround a patch of its fringe.
+        others = first if is_fringe else np.append(clustered, all_noise) if is_sparse else clustered
+        outside = others[~np.isin(others, noise[members])]
         gap = relation.block(some[:4], outside).min(initial=np.inf) ** entities.power
         if len(members) > _LINKS and gap > entities.ratio * reach:
             found += some.tolist()

@@ -5,9 +5,10 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
-from evoclust import MultiDensityRC, Relation
+from evoclust import Clustering, MultiDensityRC, Relation
+from evoclust.fitness import valleys
 from evoclust.hierarchy import rare
-from evoclust.hierarchy.answer import Answer
+from evoclust.hierarchy.answer import Answer, Request
 from evoclust.hierarchy.lists import within_cells
 from evoclust.hierarchy.model import learn
 from training.draws import count, stack, with_background
@@ -99,6 +100,32 @@ def test_no_scraps_are_left_between_clusters_that_overlap(seed):
 def test_a_part_of_the_sample_will_do_only_if_it_leaves_no_doubt(gap, is_plain):
     task = blobs([3000, 3000, 3000], [[0, 0], [gap, 0], [0, gap]])
     assert fit(task.data).n_modelled_ == (1500 if is_plain else 5000)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_part_of_the_sample_will_not_do_if_one_small_cluster_is_in_doubt(seed):
+    task = blobs([3000] * 3 + [200] * 2, [[0, 0], [30, 0], [0, 30], [30, 30], [35.5, 30]], seed)
+    assert fit(task.data).n_clusters_ == 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_patch_of_a_clusters_fringe_is_no_rare_group(seed):
+    task = blobs([15_000] * 6, 14 * np.indices((3, 2)).reshape(2, -1).T, seed)
+    task = with_background(np.random.default_rng(seed), task, 0.11)
+    model = learn(Relation(task.data), None, 1500, False)
+    assert rare.rare_groups(model, Answer(model).placement[1]) == ()
+
+
+def test_a_clump_that_the_sample_does_not_show_costs_something():
+    task = blobs([4000, 4000], [[0, 0], [12, 0]])
+    relation, with_clump = Relation(task.data), task.labels.copy()
+    with_clump[Answer.of(relation, Request()).model.unsampled[0][:5]] = 2
+    assert valleys(relation, Clustering(with_clump)) < valleys(relation, Clustering(task.labels))
+
+
+def test_a_count_does_not_split_a_sure_cluster_to_even_out_the_sizes():
+    task = blobs([600] + [40] * 4, [[0, 0], [20, 0], [22.5, 0], [0, 20], [2.5, 20]], 3)
+    assert np.bincount(fit(task.data, n_clusters=5).labels_ + 1).max() > 590
 
 
 @pytest.mark.parametrize("sample_size", [100, 500])
