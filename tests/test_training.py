@@ -46,7 +46,7 @@ def test_a_fold_gives_its_corpora_no_weight(folder):
 def test_an_earlier_stages_mistakes_weigh_more_on_plain_tasks_alone():
     def weight(labels, is_plain):
         task = Task(POINTS, [labels], is_plain=is_plain)
-        merges, _ = examples(np.random.default_rng(0), task, stages(2)[0])
+        merges, _ = examples(np.random.default_rng(0), task, stages(True)[0])
         return merges.weights.sum()
 
     joined = CLASSES % 2  # no stage expects two of these far blobs to be one

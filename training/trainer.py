@@ -21,9 +21,9 @@ from training.tasks import Task
 from training.variants import small_tables, variants
 
 _FIRST = Recipe((64, 32), 0.05, 0.04), Recipe((48, 24), 0.05, 0.02)
-_LOW, _HIGH = Recipe((96, 32), 0.15, 0.1), Recipe((80, 32), 0.25, 0.15)
+_SHAPE, _GENERAL = Recipe((96, 32), 0.15, 0.1), Recipe((80, 32), 0.25, 0.15)
 _POINT = Recipe((64, 32), 0.15, 0.05)
-_HIGH_FROM, _LOW_UP_TO = 2.5, 4  # both learn the dimensions near the switch, so they agree there
+_SHAPE_UP_TO, _GENERAL_FROM = 4, 2.5  # the intrinsic dimensions that each merge network learns from
 _REAL_SHARE = 0.5
 
 Describe: TypeAlias = Callable[[Rng, Task], tuple[Rows, Rows] | None]
@@ -111,11 +111,12 @@ def _second_pools(first: Stage, seeds: range, tasks: list[Task], count: int) -> 
 def _with_second_stage(first: Stage, merges: Rows, points: Rows, steps: int) -> Weights:
     without_context = first.merge.standard.shape[1]
     dimensions = np.exp(merges.features[:, without_context + LOG_DIMENSION], dtype=np.float32)
+    general = merges.times(dimensions > _GENERAL_FROM)
     return Weights(
         *first,
-        fit(merges.times(dimensions < _LOW_UP_TO), _LOW, 2 * steps, (None, None)),
+        fit(merges.times(dimensions < _SHAPE_UP_TO), _SHAPE, 2 * steps, (None, None)),
         # One member is blind to the first opinion, so that not all share its mistakes.
-        fit(merges.times(dimensions > _HIGH_FROM), _HIGH, steps, (None, None, without_context)),
+        fit(general, _GENERAL, steps, (None, None, without_context)),
         fit(points, _POINT, steps, (None, None)),
     )
 

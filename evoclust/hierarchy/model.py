@@ -122,8 +122,7 @@ def _judge(points: Sample) -> tuple[Pairs, Cut]:
         tree, is_split = Tree.of(np.array([[0, 1]])[: n - 1]), int(weights.min() > 2)
         pairs = Pairs([tree], [np.full(n - 1, 1.0 - is_split)], np.ones(n), weights)
         return pairs, Cut(np.arange(n) * is_split, tree)
-    described = Description.of(points)
-    first, second = stages(described.graph.dimension)
+    (first, second), described = stages(points.wide.shape[1] <= 3), Description.of(points)
     pairs = described.with_context(described.opinion(first)).opinion(second)
     if n > 2 * LARGEST_SEEN:  # so many pairs would outweigh the true ones even at a faded p
         pairs = replace(pairs, together=[each * (each > UNRESOLVED) for each in pairs.together])

@@ -14,7 +14,6 @@ from evoclust._support.files import atomic_write
 SHIPPED = Path(__file__).with_name("weights.npz")
 LARGEST_INPUT = 5
 """Inputs are clipped to this many deviations, so that no feature can decide alone."""
-_LOW_DIMENSION = 3.3  # a solid, with room for the error of the estimate
 
 
 class Network(NamedTuple):
@@ -57,23 +56,23 @@ class Stage(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """The first stage, and the second's networks: two for merges, by the data's dimension."""
+    """The first stage, and the second's networks: two for merges, of which data takes one."""
 
     first_merge: Network
     first_point: Network
-    low_merge: Network
-    high_merge: Network
+    shape_merge: Network
+    general_merge: Network
     second_point: Network
 
 
-def stages(dimension: float) -> tuple[Stage, Stage]:
-    """Return the two stages for data of an intrinsic dimension.
+def stages(is_shape: bool) -> tuple[Stage, Stage]:
+    """Return the two stages for points that lie in three dimensions or fewer, or for other data.
 
     Shapes and embeddings part by other signs, and one small network learns neither as well. The
     weights are the shipped ones, or those in the file that EVOCLUST_WEIGHTS names.
     """
     weights = _load(_path())
-    merge = weights.low_merge if dimension < _LOW_DIMENSION else weights.high_merge
+    merge = weights.shape_merge if is_shape else weights.general_merge
     return Stage(weights.first_merge, weights.first_point), Stage(merge, weights.second_point)
 
 
