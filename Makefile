@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Only what is imported gets compiled, and the tests' many processes share the result.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint benchmarks
 
