@@ -4,10 +4,9 @@ Node 1 is the root and node `v` has the children `2v` and `2v + 1`. Leaves are f
 from the left, so the nodes at the right end may be empty.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust._support.kernels import kernel
@@ -15,7 +14,6 @@ from evoclust.relation.search.neighbours import insert
 from evoclust.relation.search.norms import START, add_gap, tile_totals
 
 LEAF = 64
-_MIXED = -1
 _DEEPEST = 64
 
 
@@ -28,12 +26,16 @@ class KDTree(NamedTuple):
 
 
 class Marks(NamedTuple):
-    """A component and a core total for each point in tree order, and a summary for each node."""
+    """A component and a core total for each point in tree order, and a summary for each node.
+
+    A node has the component of its `densest` point, and two `least` core totals: of all its points,
+    and of those outside that component.
+    """
 
     component: Ints
     core: Floats
-    node_component: Ints
-    node_core: Floats
+    densest: Ints
+    least: Floats
 
 
 class Queries(NamedTuple):
@@ -69,20 +71,25 @@ def build(points: Floats) -> KDTree:
 
 
 def mark(tree: KDTree, component: Ints, core: Floats) -> Marks:
-    """Note for each node its least core total, and its component if it has only one."""
-    component, core = component[tree.order], core[tree.order]
-    first = _over_nodes(np.minimum, component, len(tree.boxes))
-    last = _over_nodes(np.maximum, component, len(tree.boxes))
-    node_core = _over_nodes(np.minimum, core, len(tree.boxes))
-    return Marks(component, core, np.where(first == last, first, _MIXED), node_core)
+    """Note for each node what its points weigh at least, from inside and outside any component."""
+    densest, least = np.full(len(tree.boxes), -1, np.int32), np.full((len(tree.boxes), 2), np.inf)
+    marks = Marks(component[tree.order], core[tree.order], densest, least)
+    _summarise(marks)
+    return marks
 
 
-def _over_nodes(reduce: np.ufunc, values: NDArray[Any], nodes: int) -> NDArray[Any]:
-    summary, span = np.zeros(nodes, values.dtype), LEAF
-    while nodes := nodes // 2:
-        values, span = reduce.reduceat(values, np.arange(0, len(values), span)), 2
-        summary[nodes : nodes + len(values)] = values
-    return summary
+@kernel
+def _summarise(marks: Marks) -> None:
+    """Offer each point to the nodes above it, until one has no use for it."""
+    components, cores, densest, least = marks
+    for place in range(len(cores)):
+        own, core, node = components[place], cores[place], len(least) // 2 + place // LEAF
+        while node and core < least[node, int(own != densest[node])]:
+            if own != densest[node]:
+                least[node, 1] = max(core, least[node, 0])
+            if core < least[node, 0]:
+                least[node, 0], densest[node] = core, own
+            node //= 2
 
 
 @kernel
@@ -96,7 +103,7 @@ def search(
     """
     order, tiles, boxes = tree
     queries, components, floors, slots, limits = asked
-    component, core, node_component, node_core = marks
+    component, core, densest, least = marks
     first_leaf, width, totals = len(boxes) // 2, queries.shape[1], np.empty(LEAF)
     nodes, bounds, near = np.empty(_DEEPEST, np.int64), np.empty(_DEEPEST), np.empty(LEAF, np.int64)
     for q in range(len(queries)):
@@ -106,7 +113,7 @@ def search(
         while pending and floor < limit:
             pending -= 1
             node = nodes[pending]
-            if max(bounds[pending], node_core[node]) >= limit or node_component[node] == own:
+            if max(bounds[pending], least[node, int(densest[node] == own)]) >= limit:
                 continue
             if node < first_leaf:
                 left = right = 0.0
