@@ -1,7 +1,6 @@
 """What the density problems share."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from deap import tools
@@ -73,9 +72,4 @@ class DensityProblem(Problem):
         """Tell whether a search by `valleys` has matched the model's partition and stalled."""
         best = [row["best"] for row in logbook[-2:]]
         has_stalled = len(best) == 2 and best[1] - best[0] < _NEGLIGIBLE
-        return bool(has_stalled and best[1] > self._own_score - _NEGLIGIBLE)
-
-    @cached_property
-    def _own_score(self) -> float:
-        answer = self.answer
-        return answer.pairs.expected_ari(answer.dendrogram.partition(answer.start))
+        return bool(has_stalled and best[1] > self.answer.own_score - _NEGLIGIBLE)

@@ -11,11 +11,13 @@ from scipy.spatial.distance import pdist
 from sklearn.datasets import make_blobs
 from sklearn.metrics import log_loss
 
-from evoclust import MultiDensityRC
-from evoclust.hierarchy.network import SHIPPED, stages
-from evoclust.hierarchy.point_features import LOG_DIMENSION
+from evoclust import MultiDensityRC, Relation
+from evoclust.hierarchy import sample
+from evoclust.hierarchy.context import COUNT_FEATURES
+from evoclust.hierarchy.description import Description
+from evoclust.hierarchy.network import SHIPPED, Network, Weights, save, stages
 from training.descent import Recipe, fit
-from training.examples import Rows, examples
+from training.examples import Rows, example
 from training.labelled import folds, labelled
 from training.tasks import Task, ari
 from training.trainer import _shares
@@ -46,19 +48,29 @@ def test_a_fold_gives_its_corpora_no_weight(folder):
 def test_an_earlier_stages_mistakes_weigh_more_on_plain_tasks_alone():
     def weight(labels, is_plain):
         task = Task(POINTS, [labels], is_plain=is_plain)
-        merges, _ = examples(np.random.default_rng(0), task, stages(True)[0])
-        return merges.weights.sum()
+        return example(np.random.default_rng(0), task, stages(True)[0]).merges.weights.sum()
 
     joined = CLASSES % 2  # no stage expects two of these far blobs to be one
     assert weight(joined, True) > 1.5 * weight(joined, False)
     assert weight(CLASSES, True) < 1.5 * weight(CLASSES, False)
 
 
-@pytest.mark.parametrize("dimension", [2, 5])
-def test_the_trainer_finds_the_dimension_among_the_features(dimension):
+def test_only_the_last_features_tell_the_number_of_classes():
+    def table(count):
+        return described.with_context(described.opinion(stages(True)[0]), count).tables[0]
+
+    described = Description.of(sample.read(Relation(POINTS), np.arange(120), np.ones(120), False))
+    assert np.array_equal(table(3)[:, :-COUNT_FEATURES], table(None))
+    assert (table(3) != table(5))[:, -COUNT_FEATURES:].all()
+
+
+def test_stored_weights_give_nearly_the_same_probabilities(tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
-    merges, _ = examples(rng, Task(rng.random((2000, dimension)), [np.zeros(2000, int)]))
-    assert np.exp(merges.features[:, LOG_DIMENSION]) == pytest.approx(dimension, rel=0.2)
+    layers = [rng.normal(size=(6, 8)) * np.geomspace(0.01, 1, 8), rng.normal(size=(9, 1))]
+    network, rows = Network(np.array([[0.0] * 5, [1] * 5]), layers), rng.normal(size=(200, 5))
+    save(tmp_path / "w.npz", Weights(*[network] * len(Weights._fields)))
+    monkeypatch.setenv("EVOCLUST_WEIGHTS", str(tmp_path / "w.npz"))
+    assert stages(True)[1].merge(rows) == pytest.approx(network(rows), abs=0.02)
 
 
 def test_descent_learns_probabilities():

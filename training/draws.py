@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from evoclust._support.arrays import Floats, Ints
 from training.tasks import Task
@@ -47,6 +48,11 @@ def directions(rng: Rng, n: int, dimensions: int) -> Floats:
     return unit
 
 
+def plane(points: np.ndarray) -> Floats:
+    """Return complex numbers as points in the plane."""
+    return np.column_stack([points.real, points.imag])
+
+
 def blob(rng: Rng, n: int, dimensions: int, kind: str = "normal") -> Floats:
     """Return a cloud around 0 with a deviation of about 1 along each axis."""
     shape = n, dimensions
@@ -88,6 +94,20 @@ def spaced(rng: Rng, k: int, dimensions: int, layout: str = "") -> Floats:
                 step = directions(rng, 1, dimensions)[0] * pick(rng, 1.01, 1.3, between(rng, 1, 80))
                 centres[new] = centres[rng.integers(new)] + step
     return centres
+
+
+def knots_in(rng: Rng, cloud: Floats, counts: Ints) -> list[Floats]:
+    """Return Gaussians inside a cloud, whose points lie 3 to 30 times as close as the cloud's."""
+
+    def spacing(points: Floats) -> float:
+        return float(np.median(np.sort(cdist(points[:100], points))[:, 8]))
+
+    wanted, places = spacing(cloud) / between(rng, 3, pick(rng, 6, 30)), 0.8 * cloud[:40]
+    centres = places[:1]
+    while len(centres) < len(counts):  # each as far from the others as can be
+        centres = np.vstack([centres, places[cdist(places, centres).min(axis=1).argmax()]])
+    parts = [blob(rng, size, cloud.shape[1]) for size in counts]
+    return [at + part * wanted / spacing(part) for at, part in zip(centres, parts, strict=True)]
 
 
 def stack(parts: Sequence[Floats]) -> Task:

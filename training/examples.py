@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoclust import Relation
-from evoclust._support.arrays import Bools, Floats
+from evoclust._support.arrays import Floats
 from evoclust.hierarchy import sample
 from evoclust.hierarchy.description import Description
 from evoclust.hierarchy.graphs import measured
@@ -30,14 +30,20 @@ class Rows(NamedTuple):
     targets: Floats
     weights: Floats
 
-    def times(self, factors: Floats | Bools) -> "Rows":
-        """Return the rows with their weights multiplied."""
-        return self._replace(weights=self.weights * factors)
+
+class Example(NamedTuple):
+    """The rows of one task, what its data is like, and its corpus, which is "" if generated."""
+
+    merges: Rows
+    points: Rows
+    is_shape: bool
+    dimension: float
+    corpus: str
 
 
-def examples(
+def example(
     rng: Rng, task: Task, earlier: Stage | None = None, with_context: bool = False
-) -> tuple[Rows, Rows] | None:
+) -> Example | None:
     """Return a sample of a task's merges and of its points, unless all its entities are equal.
 
     One wrong call in thousands spoils a plain task, so the calls that an `earlier` stage gets
@@ -54,7 +60,7 @@ def examples(
     described = Description.of(points)
     opinion = described.opinion(earlier) if earlier else None
     if opinion and with_context:
-        described = described.with_context(opinion)
+        described = described.with_context(opinion, max(1, task.n_classes))
 
     # How many of each point's entities are in each class, with noise first.
     classes = np.unique(np.append(-1, task.labels), return_inverse=True)[1][1:]
@@ -62,9 +68,12 @@ def examples(
     np.add.at(shares, (inverse, classes), 1)
     shares = (shares / shares.sum(axis=1, keepdims=True))[inverse[points.entities]]
     counts = shares * points.weights[:, None]
-    return (
+    return Example(
         _merges(rng, described, counts, opinion if task.is_plain else None),
         _points(rng, described, counts, opinion, task.is_plain),
+        points.is_shape,
+        described.graph.dimension,
+        task.corpus,
     )
 
 

@@ -23,6 +23,8 @@ _SHAPES: dict[Family, float] = {
     shapes.outlines: 15,
     shapes.shells: 2.5,
     shapes.scene: 4,
+    shapes.layers: 3,
+    shapes.knots: 3,
 }
 _DOMAINS: dict[Family, float] = {
     domains.embeddings: 8,
@@ -54,6 +56,10 @@ _PLAIN = dict.fromkeys(plain.PLAIN, 2.5) | {
     plain.unrelated: 3.5,
     plain.small_groups: 6,
     plain.wide_background: 8,
+    plain.winding_curve: 3,
+    plain.spiral_arms: 5,
+    plain.remote_groups: 8,
+    plain.sparse_hotspots: 8,
 }
 _WITH_ERRORS = (
     dict.fromkeys(_SHAPES, 0.07)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 from sklearn.metrics.cluster import contingency_matrix
 
@@ -16,7 +17,9 @@ from training.draws import (
     blob,
     count,
     directions,
+    knots_in,
     pick,
+    plane,
     rotation,
     sizes,
     spaced,
@@ -79,6 +82,36 @@ def one_curve(rng: Rng, n: int) -> Task:
     curve = pick(rng, ring, ring, 4 * along + 1j * np.sin(along * rng.uniform(1, 9)))
     points = np.column_stack([curve.real, curve.imag * pick(rng, 1, rng.uniform(0.5, 1))])
     return stack([points + rng.normal(0, between(rng, 0.015, 0.18), (n, 2))])
+
+
+def winding_curve(rng: Rng, n: int) -> Task:
+    """One spiral or helix, whose turns lie well apart."""
+    turns = rng.uniform(1, 3.5)
+    along = rng.random(max(n, 300, int(100 * turns**2))) ** pick(rng, 1, 1, 0.7)
+    around = np.exp(2j * np.pi * turns * along)
+    spiral = plane((turns * along + rng.uniform(0.2, 1.5)) * around)
+    helix = np.column_stack([plane(around * between(rng, 0.4, 1.5)), turns * along])
+    points = pick(rng, spiral, helix)
+    return stack([points + rng.normal(0, between(rng, 0.015, 0.09), points.shape)])
+
+
+def spiral_arms(rng: Rng, n: int) -> Task:
+    """Two to four arms, which come nowhere as close as the widest gap within one."""
+    k, turns, start = pick(rng, 2, 2, 2, 3, 4), rng.uniform(0.8, 2.5), between(rng, 0.3, 1.5)
+    power, width = pick(rng, 0.5, 0.5, 0.7, 1), between(rng, 0.01, 0.12)
+    along = turns * rng.random((k, max(n // k, 100))) ** power
+    arms = (start + k * along) * np.exp(2j * np.pi * (along + np.arange(k)[:, None] / k))
+    task = stack([plane(arm) + rng.normal(0, width, (len(arm), 2)) for arm in arms])
+    is_clear = is_right(task.labels, fcluster(linkage(task.data), k, "maxclust") - 1)
+    return task if is_clear else spiral_arms(rng, min(int(1.2 * n) + 50, 2000))
+
+
+def wedge(rng: Rng, n: int) -> Task:
+    """One cloud with sharp edges, whose density rises toward one side or corner."""
+    dimensions = pick(rng, 1, 2, 2, 2, 3, 3, 5, 8)
+    shares = rng.dirichlet(rng.uniform(1, 3, dimensions + 1), n)[:, 1:]
+    points = pick(rng, shares, shares.cumsum(axis=1), rng.random((n, dimensions)))
+    return stack([points ** rng.uniform(1, 2.2, dimensions)])
 
 
 def heavy_tails(rng: Rng, n: int) -> Task:
@@ -155,6 +188,21 @@ def rare_group(rng: Rng, n: int) -> Task:
     large = [n] if rng.random() < 0.7 else [n // 2] * 2
     small = [count(rng, 6, 40) for _ in range(pick(rng, 1, 1, 2, 3))]
     return _apart(rng, large + small, _dimensions(rng), between(rng, 12, 150))
+
+
+def remote_groups(rng: Rng, n: int) -> Task:
+    """Large Gaussians, and far from them small ones that are only 7 to 14 deviations apart."""
+    dimensions = _dimensions(rng)
+    large = sizes(rng, max(n, 300), pick(rng, 1, 1, 2, 3), 100).tolist()
+    small = [rng.integers(20, 70, rng.integers(2, 5)).tolist() for _ in range(pick(rng, 1, 1, 2))]
+    centres, parts = spaced(rng, 1 + len(small), dimensions) * between(rng, 120, 400), []
+    for centre, counts in zip(centres, [large, *small], strict=True):
+        own = spaced(rng, len(counts), dimensions, pick(rng, "grid", "scattered"))
+        own *= between(rng, 7, 14) + (dimensions > 10) * dimensions**0.5 / 2
+        width = pick(rng, 1, between(rng, 1, 4)) if counts is large else 1
+        clouds = [at + blob(rng, size, dimensions) for at, size in zip(own, counts, strict=True)]
+        parts += [centre + width * cloud for cloud in clouds]
+    return stack(parts)
 
 
 def outliers(rng: Rng, n: int) -> Task:
@@ -307,6 +355,16 @@ def hotspots(rng: Rng, n: int) -> Task:
     )
 
 
+def sparse_hotspots(rng: Rng, n: int) -> Task:
+    """A few tight clusters on a uniform background of 60 to 96%."""
+    dimensions, n = pick(rng, 2, 2, 2, 2, 3, 3, 4, 6, count(rng, 5, 30)), max(n, 300)
+    share, axes = rng.uniform(0.6, 0.96), pick(rng, 1, 1, 3) ** rng.random(dimensions)
+    background = blob(rng, int(n * share), dimensions, pick(rng, "box", "box", "ball")) * axes
+    members = int(n * (1 - share))
+    counts = sizes(rng, members, count(rng, 1, min(12, members // 25)), 25)
+    return with_noise(stack(knots_in(rng, background, counts)), background)
+
+
 def rounded(rng: Rng, n: int) -> Task:
     """Clouds whose distances or coordinates are rounded to about one deviation."""
     k, step = pick(rng, 1, count(rng, 2, 8), count(rng, 2, 8)), between(rng, 0.4, 2)
@@ -355,6 +413,17 @@ def communities(rng: Rng, n: int, mixing: float = 0.12) -> Task:
     return Task((links + links.T).tocsr(), [labels], "similarity")
 
 
+def small_communities(rng: Rng, n: int) -> Task:
+    """A network of one or two large communities, and a few that are far smaller."""
+    large = sizes(rng, min(max(n, 200), 1500), pick(rng, 1, 1, 2), 100)
+    counts = np.append(large, rng.integers(15, 40, rng.integers(1, 5)))
+    labels, degree = np.repeat(np.arange(len(counts)), counts), between(rng, 10, 30)
+    inside = np.minimum(degree / counts, rng.uniform(0.6, 0.9))[labels]
+    chances = np.where(labels[:, None] == labels, inside, between(rng, 0.2, 1.5) / len(labels))
+    links = np.triu(rng.random(chances.shape) < chances, 1)
+    return Task(sparse.csr_array(links + links.T, dtype=float), [labels], "similarity")
+
+
 def teams(rng: Rng, n: int) -> Task:
     """A network of small groups that are nearly cliques, with a link or a few out of each."""
     k, typical = count(rng, 3, min(60, n // 8)), count(rng, 5, 16)
@@ -379,4 +448,5 @@ PLAIN: list[Family] = [
     *(outbreaks, tiny_groups, repeated_rows, copies, hotspots, rounded, likert),
     *(communities, connectivities, families, unequal_densities, binned, blocks),
     *(small_groups, wide_background, near_copies, unrelated, teams),
+    *(winding_curve, spiral_arms, wedge, remote_groups, sparse_hotspots, small_communities),
 ]

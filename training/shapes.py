@@ -12,7 +12,9 @@ from training.draws import (
     blob,
     count,
     directions,
+    knots_in,
     pick,
+    plane,
     rotation,
     sizes,
     spaced,
@@ -82,8 +84,24 @@ def crowd(rng: Rng, n: int) -> Task:
     return stack([centre + cloud for centre, cloud in zip(centres, clouds, strict=True)])
 
 
-def _plane(points: np.ndarray) -> Floats:
-    return np.column_stack([points.real, points.imag])
+def layers(rng: Rng, n: int) -> Task:
+    """Flat clouds in a pile, which are far wider than the gaps between them."""
+    dimensions, k = pick(rng, 2, 3, 3, 4, 5, 8), pick(rng, 2, 2, 3, 3, 4, 5)
+    gap, kind = between(rng, 6, 14), pick(rng, "normal", "normal", "box")
+    counts = sizes(rng, max(n, 150 * k), k, 100)
+    widest = 0.35 * gap * counts.min() ** (1 / dimensions)
+    axes = np.append(1, np.full(dimensions - 1, between(rng, 3, widest)))
+    parts = [blob(rng, size, dimensions, kind) * axes for size in counts]
+    for place, part in enumerate(parts):
+        part[:, 0] += gap * place
+    return stack(parts)
+
+
+def knots(rng: Rng, n: int) -> Task:
+    """A few tight clusters inside a wide Gaussian, which is a cluster too."""
+    cloud = blob(rng, max(n, 200), pick(rng, 2, 2, 3, 5, 10, count(rng, 10, 60)))
+    counts = sizes(rng, int(len(cloud) * between(rng, 0.05, 0.6)), pick(rng, 1, 1, 2, 4), 25)
+    return stack([cloud, *knots_in(rng, cloud, counts)])
 
 
 def _along(rng: Rng, n: int, is_even: bool) -> Floats:
@@ -109,7 +127,7 @@ def curves(rng: Rng, n: int) -> Task:
             "moons": 1.6 * (place * (1 + 1j * shift) + (-1) ** place * np.exp(1j * np.pi * along)),
         }[kind]
         own = pick(rng, width, width, width, between(rng, 0.003, 0.16))
-        parts.append(_plane(curve) + own * blob(rng, size, 2, pick(rng, "normal", "normal", "box")))
+        parts.append(plane(curve) + own * blob(rng, size, 2, pick(rng, "normal", "normal", "box")))
     task = stack(parts)
     if (
         np.mean(task.labels[KDTree(task.data).query(task.data, 5)[1]] != task.labels[:, None])
@@ -147,7 +165,7 @@ def _outline(rng: Rng, n: int, is_even: bool) -> Floats:
             rng, path, (rng.normal(rng.uniform(0, 0.3), 1, (n, 2)) @ [1, 1j]).cumsum() * 2 / n**0.6
         ),
     )
-    return _plane(shape * np.exp(2j * np.pi * rng.random()))
+    return plane(shape * np.exp(2j * np.pi * rng.random()))
 
 
 def outlines(rng: Rng, n: int) -> Task:
@@ -180,13 +198,13 @@ def enclosed(rng: Rng, n: int) -> Task:
         parts = [inner.data[inner.labels == label] for label in np.unique(inner.labels)]
     elif inner is not None:
         parts = [
-            _plane(np.exp(2j * np.pi * rng.random(counts[1]))) + parts[0] * between(rng, 0.003, 0.1)
+            plane(np.exp(2j * np.pi * rng.random(counts[1]))) + parts[0] * between(rng, 0.003, 0.1)
         ]
     middle = np.vstack(parts).mean(axis=0)
     least = gap * np.linalg.norm(np.vstack(parts) - middle, axis=1).max()
     radii = least * (1 + between(rng, 0.03, 0.7) * rng.random(counts[0]))
     band = radii * np.exp(2j * np.pi * rng.random(counts[0]) * pick(rng, 1, 1, rng.uniform(0.5, 1)))
-    return stack([*parts, middle + _plane(band)])
+    return stack([*parts, middle + plane(band)])
 
 
 def necks(rng: Rng, n: int) -> Task:
@@ -215,7 +233,7 @@ def necks(rng: Rng, n: int) -> Task:
         steps = np.arange(
             radius, (span + radius - radii[nearest]) / 2, spacing * rng.uniform(0.4, 1)
         )
-        points = _plane(np.append(disc, centre + line / span * steps))
+        points = plane(np.append(disc, centre + line / span * steps))
         parts.append(points + rng.normal(0, spacing * rng.uniform(0.1, 0.3), points.shape))
     return stack(parts)
 
@@ -227,7 +245,7 @@ def strokes(rng: Rng, n: int) -> Task:
     for place, size in enumerate(counts):
         cloud = blob(rng, size, 2, pick(rng, "normal", "normal", "box")) @ [1, 1j * thin]
         way = np.exp(2j * np.pi * (place + rng.uniform(0, 0.4)) / len(counts) / (2 - is_star))
-        parts.append(_plane((cloud + (2 if is_star else rng.normal(0, 1.2, 2) @ [1, 1j])) * way))
+        parts.append(plane((cloud + (2 if is_star else rng.normal(0, 1.2, 2) @ [1, 1j])) * way))
     return stack(parts)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.metrics import adjusted_rand_score
 
-from evoclust._support.arrays import Floats, Ints, noise_apart
+from evoclust._support.arrays import NOISE, Floats, Ints, noise_apart
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,11 @@ class Task:
     def labels(self) -> Ints:
         """The first reference."""
         return self.references[0]
+
+    @property
+    def n_classes(self) -> int:
+        """The number of classes in the first reference."""
+        return len(set(self.labels.tolist()) - {NOISE})
 
     @property
     def is_table(self) -> bool:

@@ -8,13 +8,15 @@ from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from evoclust._support.arrays import Floats
+from evoclust.hierarchy.context import COUNT_FEATURES
 from evoclust.hierarchy.network import Stage, Weights
-from evoclust.hierarchy.point_features import LOG_DIMENSION
 from training.descent import Recipe, fit
 from training.draws import Rng
-from training.examples import Rows, examples
+from training.examples import Example, Rows, example
 from training.generated import generated
 from training.labelled import FOLDS, folds
 from training.tasks import Task
@@ -22,11 +24,11 @@ from training.variants import small_tables, variants
 
 _FIRST = Recipe((64, 32), 0.05, 0.04), Recipe((48, 24), 0.05, 0.02)
 _SHAPE, _GENERAL = Recipe((96, 32), 0.15, 0.1), Recipe((80, 32), 0.25, 0.15)
-_POINT = Recipe((64, 32), 0.15, 0.05)
-_SHAPE_UP_TO, _GENERAL_FROM = 4, 2.5  # the intrinsic dimensions that each merge network learns from
+_COUNTED, _POINT = Recipe((64, 32), 0.25, 0.15), Recipe((64, 32), 0.15, 0.05)
+_SHAPE_UP_TO, _GENERAL_FROM = 4, 2.5  # in intrinsic dimensions
 _REAL_SHARE = 0.5
 
-Describe: TypeAlias = Callable[[Rng, Task], tuple[Rows, Rows] | None]
+Describe: TypeAlias = Callable[[Rng, Task], Example | None]
 Vary: TypeAlias = Callable[[Rng, Task], Iterable[Task]]
 
 
@@ -44,31 +46,24 @@ class Budget(NamedTuple):
         return cls(*(max(1, round(effort * each)) for each in (7500, 13_000, 36, 12_000)))
 
 
-class Example(NamedTuple):
-    """The rows of one task, and its corpus, which is "" if it was generated."""
-
-    corpus: str
-    merges: Rows
-    points: Rows
-
-
 class Pool(NamedTuple):
-    """The rows of many tasks for one network, with each task's number of rows and its corpus."""
+    """The rows of many tasks for one network, and a table of the tasks."""
 
     rows: Rows
-    counts: list[int]
-    corpora: list[str]
+    tasks: pd.DataFrame
 
     @classmethod
     def of(cls, found: list[Example], kind: str) -> "Pool":
         """Join the examples' "merges" or their "points"."""
         parts: list[Rows] = [getattr(each, kind) for each in found]
+        tasks = pd.DataFrame([each[2:] for each in found], columns=Example._fields[2:])
         rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
-        return cls(rows, [len(part.weights) for part in parts], [each.corpus for each in found])
+        return cls(rows, tasks.assign(n_rows=[len(part.weights) for part in parts]))
 
-    def omitting(self, fold: int | None, tasks: list[Task]) -> Rows:
-        """Return the rows, weighted by their task's share."""
-        return self.rows.times(_shares(self.corpora, tasks, fold).repeat(self.counts))
+    def times(self, factors: ArrayLike) -> "Pool":
+        """Return the pool with the weights of each task's rows multiplied."""
+        weights = self.rows.weights * np.repeat(np.asarray(factors), self.tasks["n_rows"])
+        return self._replace(rows=self.rows._replace(weights=weights))
 
 
 def train(
@@ -85,7 +80,7 @@ def train(
     pools = _second_pools(first, seeds[budget.first_tasks :], tasks, budget.variants)
 
     def omitting(fold: int | None) -> tuple[int | None, Weights]:
-        merges, points = (pool.omitting(fold, tasks) for pool in pools)
+        merges, points = (each.times(_shares([*each.tasks.corpus], tasks, fold)) for each in pools)
         return fold, _with_second_stage(first, merges, points, budget.steps)
 
     with ThreadPoolExecutor(2) as threads:
@@ -93,14 +88,14 @@ def train(
 
 
 def _first_stage(seeds: range, steps: int, draft: Stage | None) -> Stage:
-    found = _gather(partial(_of_generated, partial(examples, earlier=draft)), seeds)
+    found = _gather(partial(_of_generated, partial(example, earlier=draft)), seeds)
     rows = [Pool.of(found, kind).rows for kind in ("merges", "points")]
     with ThreadPoolExecutor(2) as threads:
         return Stage(*threads.map(partial(fit, steps=steps), rows, _FIRST))
 
 
 def _second_pools(first: Stage, seeds: range, tasks: list[Task], count: int) -> tuple[Pool, Pool]:
-    describe = partial(examples, earlier=first, with_context=True)
+    describe = partial(example, earlier=first, with_context=True)
     found = _gather(partial(_of_generated, describe), seeds)
     found += _gather(partial(_of_labelled, describe, partial(variants, count)), tasks)
     # So few features blur the classes, so these tables teach only what is noise.
@@ -108,16 +103,19 @@ def _second_pools(first: Stage, seeds: range, tasks: list[Task], count: int) -> 
     return Pool.of(found, "merges"), Pool.of(found + small, "points")
 
 
-def _with_second_stage(first: Stage, merges: Rows, points: Rows, steps: int) -> Weights:
-    without_context = first.merge.standard.shape[1]
-    dimensions = np.exp(merges.features[:, without_context + LOG_DIMENSION], dtype=np.float32)
-    general = merges.times(dimensions > _GENERAL_FROM)
+def _with_second_stage(first: Stage, merges: Pool, points: Pool, steps: int) -> Weights:
+    """Fit each network to the data that it serves, and to any other of like dimension."""
+    features, about = merges.rows.features, merges.tasks
+    uncounted = merges._replace(rows=merges.rows._replace(features=features[:, :-COUNT_FEATURES]))
+    shapes = uncounted.times(about.is_shape | (about.dimension < _SHAPE_UP_TO))
+    general = uncounted.times(~about.is_shape | (about.dimension > _GENERAL_FROM))
     return Weights(
         *first,
-        fit(merges.times(dimensions < _SHAPE_UP_TO), _SHAPE, 2 * steps, (None, None)),
+        fit(shapes.rows, _SHAPE, 2 * steps, (None, None)),
         # One member is blind to the first opinion, so that not all share its mistakes.
-        fit(general, _GENERAL, steps, (None, None, without_context)),
-        fit(points, _POINT, steps, (None, None)),
+        fit(general.rows, _GENERAL, steps, (None, None, first.merge.standard.shape[1])),
+        fit(merges.rows, _COUNTED, steps, (None, None)),
+        fit(points.rows, _POINT, steps, (None, None)),
     )
 
 
@@ -139,11 +137,11 @@ def _gather(make: Callable[[Any], list[Example]], sources: Sequence[Any]) -> lis
 
 
 def _of_generated(describe: Describe, seed: int) -> list[Example]:
-    rows = describe(np.random.default_rng(seed), generated(seed))
-    return [Example("", *rows)] if rows else []
+    found = describe(np.random.default_rng(seed), generated(seed))
+    return [found] if found else []
 
 
 def _of_labelled(describe: Describe, vary: Vary, task: Task) -> list[Example]:
     rng = np.random.default_rng(list(task.name.encode()))
     described = (describe(rng, each) for each in vary(rng, task))
-    return [Example(task.corpus, *rows) for rows in described if rows]
+    return [each._replace(corpus=task.corpus) for each in described if each]

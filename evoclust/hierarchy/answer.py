@@ -16,6 +16,7 @@ from evoclust.hierarchy.placement import Anchors, place_entities
 from evoclust.hierarchy.point_features import LARGEST_SEEN
 from evoclust.hierarchy.rare import rare_groups
 from evoclust.hierarchy.steering import steer
+from evoclust.operators.labels import rgf_reorder
 from evoclust.relation import Relation
 
 _UNSEEN_COST = 0.01  # if every cluster were too small for the sample to show
@@ -154,9 +155,17 @@ class Answer:
         The sample holds some of every group that was found, so a cluster without a pair in it is
         likely a chance clump. The index cannot see those, and they cost a little.
         """
-        sampled = labels.take(self.model.sample.entities)
+        return self._score(labels.take(self.model.sample.entities), int(labels.max()) + 1)
+
+    @cached_property
+    def own_score(self) -> float:
+        """The score of the start."""
+        labels = rgf_reorder(self.dendrogram.partition(self.start))
+        return self._score(labels, int(labels.max()) + 1)
+
+    def _score(self, sampled: Ints, count: int) -> float:
         score = self.pairs.expected_ari(sampled)
-        if len(self.model.unsampled[0]) and (count := int(labels.max()) + 1):
+        if len(self.model.unsampled[0]) and count:
             sizes = np.bincount(sampled + 1, self.pairs.weights, count + 1)[1:]
             score -= _UNSEEN_COST * float(np.mean(sizes < 2))
         return score

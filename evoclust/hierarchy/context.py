@@ -13,7 +13,10 @@ from evoclust.hierarchy.cuts import best_cut
 from evoclust.hierarchy.forest import BY_ADAPTIVE, BY_REACHABILITY
 from evoclust.hierarchy.neighbour_graph import COARSE, FINE, NeighbourGraph
 from evoclust.hierarchy.pairs import Pairs
-from evoclust.hierarchy.tree import Across
+from evoclust.hierarchy.tree import Across, Tree
+
+COUNT_FEATURES = 10
+"""How many features a known number of clusters adds to each merge."""
 
 
 class Context:
@@ -37,15 +40,9 @@ class Context:
 
     def of_merges(self, which: int) -> Iterator[Floats]:
         """Yield each feature of the merges of one tree."""
-        first, across = self._first, self._across[which]
+        first, opinions = self._first, self._opinions(which)
         tree, own = first.trees[which], first.together[which]
         n, (a, b), sizes = len(tree.order), tree.children.T, tree.sizes.astype(float)
-        opinions = np.array(
-            [
-                across.means(each.take(merges))
-                for each, merges in zip(first.together, across.joins, strict=True)
-            ]
-        )
         shared = opinions.mean(axis=0)
         yield from _logit(np.array([own, shared, opinions.min(axis=0), opinions.max(axis=0)]))
         yield _logit(opinions[BY_REACHABILITY])
@@ -71,11 +68,24 @@ class Context:
         for value in inside[2, -1] / (inside[1, -1] + 1e-6), np.average(shared, weights=large**2):
             yield np.full(n - 1, np.log(value + 0.003))
         yield np.full(n - 1, _logit(shared[weakest[-1]]))
-        # How many clusters there would be if the tree were split, in some order, down to here.
-        for power in 0.3, 1:
-            strength = np.append(np.zeros(n), -np.log(shared * 0.99 + 0.003) * large**power)
-            for each in strength[n:], strength[tree.best_inside(strength)][n:]:
-                yield np.log(n - np.sort(each).searchsorted(each))
+        yield from _log_counts(tree, shared, large)
+
+    def of_count(self, which: int, count: int) -> Iterator[Floats]:
+        """Yield how the merges of one tree agree with a known number of clusters."""
+        tree, shared = self._first.trees[which], self._opinions(which).mean(axis=0)
+        sides = tree.sums(self._first.weights)[tree.children.T] / self._first.weights.sum()
+        large = tree.sums(self._first.masses)[tree.children].min(axis=1) + 1e-9
+        yield np.full(len(shared), np.log(count))
+        sizes = np.log([sides.sum(axis=0), *sides])
+        overall = np.outer([-self.overall[1], self.overall[5]], np.ones(len(shared)))
+        for implied in *-sizes, *_log_counts(tree, shared, large), *overall:
+            yield np.arcsinh(2 * (np.log(count) - implied))
+
+    def _opinions(self, which: int) -> Floats:
+        """Return each tree's mean p across the merges of one."""
+        across = self._across[which]
+        joins = zip(self._first.together, across.joins, strict=True)
+        return np.array([across.means(each.take(merges)) for each, merges in joins])
 
     def of_points(self) -> Iterator[Floats]:
         """Yield each feature of the points."""
@@ -119,6 +129,15 @@ class Context:
         )
         yield np.log(away / mean(away) + 0.01)
         yield np.log(mean(away**2) / mean(away) ** 2)  # kurtosis: how heavy the tails are
+
+
+def _log_counts(tree: Tree, together: Floats, masses: Floats) -> Iterator[Floats]:
+    """Yield how many clusters a tree gives if it is split, in some order, down to each merge."""
+    n = len(tree.order)
+    for power in 0.3, 1:
+        strength = np.append(np.zeros(n), -np.log(together * 0.99 + 0.003) * masses**power)
+        for each in strength[n:], strength[tree.best_inside(strength)][n:]:
+            yield np.log(n - np.sort(each).searchsorted(each))
 
 
 def _logit(probabilities: Floats) -> Floats:

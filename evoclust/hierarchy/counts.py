@@ -7,7 +7,7 @@ import numpy as np
 from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.hierarchy.cuts import Cut, choices_of
 from evoclust.hierarchy.dendrogram import Dendrogram, dendrogram
-from evoclust.hierarchy.model import Model
+from evoclust.hierarchy.model import Model, knowing_count
 
 _SURELY_APART, _SURE, _ROUNDS = 0.9, 0.9, 4
 
@@ -26,11 +26,9 @@ def with_count(model: Model, count: int) -> Cut:
     is_sure = model.pairs.expected_ari(labels) > _SURE
     if is_sure and count <= own.is_cut.sum() and (own.apart[own.is_cut] > _SURELY_APART).all():
         return first
-    rivals = (
-        cut for cut in _candidates(model, own, count) if len({*cut.labels} - {NOISE}) == count
-    )
-    doubt = 1 - model.pairs.expected_ari(labels, 1)
-    return max([first, *rivals], key=lambda cut: _merit(model, cut.labels, doubt))
+    doubt, counted = 1 - model.pairs.expected_ari(labels, 1), knowing_count(model, count)
+    rivals = (cut for cut in _candidates(counted, count) if len({*cut.labels} - {NOISE}) == count)
+    return max([first, *rivals], key=lambda cut: _merit(counted, cut.labels, doubt))
 
 
 def _merit(model: Model, labels: Ints, doubt: float) -> float:
@@ -44,10 +42,11 @@ def _merit(model: Model, labels: Ints, doubt: float) -> float:
     return model.pairs.expected_ari(labels) + doubt * prior
 
 
-def _candidates(model: Model, own: Dendrogram, count: int) -> Iterator[Cut]:
-    """Cut each tree by its links' priority, and by one that favours large clusters."""
+def _candidates(model: Model, count: int) -> Iterator[Cut]:
+    """Yield the best partition, and each tree cut by priority and in favour of large clusters."""
+    yield model.best
     for tree in model.pairs.trees:
-        links = own if tree is model.best.tree else dendrogram(model, Cut(model.best.labels, tree))
+        links = dendrogram(model, Cut(model.best.labels, tree))
         for favour in 1, np.sqrt(links.sums_below(model.pairs.masses)):
             yield Cut(_reassigned(model, _cut(links, links.priorities * favour, count)), tree)
 

@@ -65,11 +65,12 @@ def best_partition(pairs: Pairs, across: list[Across], neighbours: Ints) -> Cut:
 def polish(pairs: Pairs, labels: Ints, neighbours: Ints, threshold: float) -> Ints:
     """Move each point to a neighbour's cluster, or to one of its own, where that gains most."""
     everyone = np.arange(len(labels))
+    kept = pairs.weights * (pairs.membership > threshold)  # noise will leave, and so costs nothing
     for turn in range(4):
         choices = choices_of(labels, neighbours)
         labels = choices[:, 0]
-        sizes = np.bincount(labels, pairs.weights)[choices].astype(float)
-        sizes[:, 0] -= pairs.weights
+        sizes = np.bincount(labels, kept)[choices].astype(float)
+        sizes[:, 0] -= kept
         gains = pairs.membership[:, None] * pairs.affinities(choices) - threshold * sizes
         gains[choices == NOISE] = -np.inf
         best = gains.argmax(axis=1)

@@ -72,13 +72,16 @@ class Description:
         )
         return Pairs(self.trees, [_faded(each) for each in together], membership, weights)
 
-    def with_context(self, first: Pairs) -> "Description":
-        """Return the description with the features that follow from a first opinion."""
+    def with_context(self, first: Pairs, count: int | None = None) -> "Description":
+        """Return the description with what follows from a first opinion, and last from a count."""
         context = Context(self.graph, self.across, first)
 
         def table(which: int) -> Floats:
-            columns = context.of_merges(which) if which < len(self.trees) else context.of_points()
-            return np.vstack([self.tables[which].T, _table(columns, context.overall).T]).T
+            of_merges = which < len(self.trees)
+            columns = context.of_merges(which) if of_merges else context.of_points()
+            parts = [self.tables[which].T, _table(columns, context.overall).T]
+            counted = context.of_count(which, count) if count and of_merges else ()
+            return np.vstack([*parts, *counted], dtype=np.float32).T
 
         tables = map_threads(table, range(len(self.tables)), _STEPS_PER_POINT * len(first.weights))
         return Description(self.graph, self.trees, self.across, tables)

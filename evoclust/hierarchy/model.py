@@ -19,7 +19,7 @@ from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.point_features import LARGEST_SEEN
 from evoclust.hierarchy.sample import Sample
 from evoclust.hierarchy.sampling import choose
-from evoclust.hierarchy.tree import Tree
+from evoclust.hierarchy.tree import Across, Tree
 from evoclust.relation import Neighbours, Relation
 
 # A sample is too small if more than this share of it lies in clusters of fewer points than this.
@@ -103,6 +103,20 @@ def learn(
     return model
 
 
+@serial_blas()
+def knowing_count(model: Model, count: int) -> Model:
+    """Return the model with its probabilities moved toward those for so many clusters.
+
+    They move halfway, since the two networks err on different data.
+    """
+    if len(model.sample) <= 2:
+        return model
+    counted, across = _second_opinion(model.sample, count)
+    pairs = replace(counted, together=list(np.mean([model.pairs.together, counted.together], 0)))
+    best = best_partition(pairs, across, model.sample.lists.indices)
+    return replace(model, pairs=pairs, best=best)
+
+
 def _distinct(relation: Relation, knowledge: Knowledge | None) -> tuple[Ints, Ints]:
     """Return the distinct entities, among which repeats in different known groups stay apart."""
     entities, inverse = relation.distinct()
@@ -122,12 +136,16 @@ def _judge(points: Sample) -> tuple[Pairs, Cut]:
         tree, is_split = Tree.of(np.array([[0, 1]])[: n - 1]), int(weights.min() > 2)
         pairs = Pairs([tree], [np.full(n - 1, 1.0 - is_split)], np.ones(n), weights)
         return pairs, Cut(np.arange(n) * is_split, tree)
-    (first, second), described = stages(points.wide.shape[1] <= 3), Description.of(points)
-    pairs = described.with_context(described.opinion(first)).opinion(second)
-    if n > 2 * LARGEST_SEEN:  # so many pairs would outweigh the true ones even at a faded p
+    pairs, across = _second_opinion(points)
+    return pairs, best_partition(pairs, across, points.lists.indices)
+
+
+def _second_opinion(points: Sample, count: int | None = None) -> tuple[Pairs, list[Across]]:
+    (first, second), described = stages(points.is_shape, bool(count)), Description.of(points)
+    pairs = described.with_context(described.opinion(first), count).opinion(second)
+    if len(points) > 2 * LARGEST_SEEN:  # so many pairs outweigh the true ones even at a faded p
         pairs = replace(pairs, together=[each * (each > UNRESOLVED) for each in pairs.together])
-    pairs = weigh_trees(pairs)
-    return pairs, best_partition(pairs, described.across, points.lists.indices)
+    return weigh_trees(pairs), described.across
 
 
 def _is_beyond_doubt(model: Model) -> bool:

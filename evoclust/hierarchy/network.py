@@ -56,32 +56,37 @@ class Stage(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """The first stage, and the second's networks: two for merges, of which data takes one."""
+    """The first stage, and the second's networks, of which three are for merges."""
 
     first_merge: Network
     first_point: Network
     shape_merge: Network
     general_merge: Network
+    counted_merge: Network
     second_point: Network
 
 
-def stages(is_shape: bool) -> tuple[Stage, Stage]:
-    """Return the two stages for points that lie in three dimensions or fewer, or for other data.
+def stages(is_shape: bool, is_counted: bool = False) -> tuple[Stage, Stage]:
+    """Return the two stages for shapes, for other data, or for a known number of clusters.
 
     Shapes and embeddings part by other signs, and one small network learns neither as well. The
     weights are the shipped ones, or those in the file that EVOCLUST_WEIGHTS names.
     """
     weights = _load(_path())
     merge = weights.shape_merge if is_shape else weights.general_merge
+    merge = weights.counted_merge if is_counted else merge
     return Stage(weights.first_merge, weights.first_point), Stage(merge, weights.second_point)
 
 
 def save(path: Path, weights: Weights) -> None:
-    """Write the weights, in half precision."""
+    """Write each weight as a byte, which counts in steps that each unit has of its own."""
     arrays: dict[str, Any] = {}
     for name, (standard, layers) in weights._asdict().items():
         arrays[f"{name}_standard"] = standard
-        arrays |= {f"{name}_layer{at}": each.astype(np.float16) for at, each in enumerate(layers)}
+        for at, layer in enumerate(layers):
+            steps = (np.abs(layer).max(axis=0) / 127 + 1e-12).astype(np.float32)
+            arrays[f"{name}_layer{at}"] = np.round(layer / steps).astype(np.int8)
+            arrays[f"{name}_steps{at}"] = steps
     with atomic_write(path) as file:
         np.savez_compressed(file, **arrays)
 
@@ -101,7 +106,8 @@ def _load(path: Path) -> Weights:
         arrays = {key: file[key].astype(np.float32) for key in sorted(file)}
 
     def network(name: str) -> Network:
-        layers = [array for key, array in arrays.items() if key.startswith(f"{name}_layer")]
+        keys = [key for key in arrays if key.startswith(f"{name}_layer")]
+        layers = [arrays[key] * arrays[key.replace("layer", "steps")] for key in keys]
         return Network(arrays[f"{name}_standard"], layers)
 
     return Weights(*map(network, Weights._fields))

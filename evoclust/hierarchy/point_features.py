@@ -20,8 +20,6 @@ from evoclust.hierarchy.tree import Tree
 
 LARGEST_SEEN = 5000
 """The most points in a training set; larger samples are described as if of this size."""
-LOG_DIMENSION = -19
-"""Where the intrinsic dimension stands in `data_features`, and so in the first stage's tables."""
 
 
 def data_features(graph: NeighbourGraph) -> Floats:
@@ -30,6 +28,9 @@ def data_features(graph: NeighbourGraph) -> Floats:
     variances = sample.embedding.variances
     shares = variances.clip(0) / (variances.clip(0).sum() + 1e-200)
     listed = np.bincount(graph.neighbours[:, :10].ravel(), minlength=len(sample))
+    fine = graph.spacings[:, FINE]
+    # Hotspots are listed by the sparser points around them; tight clusters elsewhere are not.
+    drops = fine[:, None] - fine.take(graph.neighbours), np.median(fine) - fine
     return np.array(
         [
             np.log(min(len(sample), LARGEST_SEEN)),
@@ -41,10 +42,11 @@ def data_features(graph: NeighbourGraph) -> Floats:
             np.mean(np.diff(logs[:, :8]) < 1e-6),
             np.log(shares @ shares + 1e-3),
             np.log(listed.std() + 0.5),  # hubness
-            np.log(graph.spacings[:, FINE].std() * steepness + 0.1),
+            np.log(fine.std() * steepness + 0.1),
             *np.log(np.quantile(logs[:, 5] - logs[:, 0], [0.5, 0.9]) + 0.02),
             *np.quantile(graph.jumps[0], [0.1, 0.5, 0.9, 0.98]),
             *np.arcsinh(np.diff(np.quantile(logs[:, 0], [0.01, 0.05, 0.2, 0.5, 0.9])) * steepness),
+            *(np.log(np.mean(drop > least) + 1e-4) for drop in drops for least in (0.7, 1.5)),
         ],
         np.float32,
     )

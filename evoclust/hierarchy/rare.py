@@ -38,10 +38,12 @@ def rare_groups(model: Model, entities: Anchors) -> tuple[int, ...]:
     for group in np.flatnonzero((leaving == 0) & (sampled < RESOLVED)):
         members = np.flatnonzero(group_of == group)
         some, reach = noise[members[:_SAMPLED_OF_EACH]], np.median(reaches[members])
-        is_fringe = np.median(entities.scores[some]) < _FRINGE * entities.ratio
-        is_sparse = _DENSER * reach >= usual
-        # Entities that were placed in a cluster may surround a patch of its fringe.
-        others = first if is_fringe else np.append(clustered, all_noise) if is_sparse else clustered
+        if np.median(entities.scores[some]) < _FRINGE * entities.ratio:
+            others = first  # those that were placed in a cluster may surround a patch of its fringe
+        elif _DENSER * reach >= usual:
+            others = np.append(clustered, all_noise)
+        else:
+            others = clustered
         outside = others[~np.isin(others, noise[members])]
         gap = relation.block(some[:4], outside).min(initial=np.inf) ** entities.power
         if len(members) > _LINKS and gap > entities.ratio * reach:

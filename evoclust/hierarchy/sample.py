@@ -56,6 +56,11 @@ class Sample:
     def __len__(self) -> int:
         return len(self.entities)
 
+    @property
+    def is_shape(self) -> bool:
+        """Whether the points lie in three dimensions or fewer."""
+        return bool(self.wide.shape[1] <= 3)
+
     def standardised(self, points: Ints, distances: Floats) -> Floats:
         """Return distances from some points in deviations from their mean ones.
 

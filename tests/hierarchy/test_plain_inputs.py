@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.datasets import make_swiss_roll
 from sklearn.neighbors import kneighbors_graph
 
 from evoclust import Clustering, MultiDensityRC, Relation
@@ -11,7 +12,7 @@ from evoclust.hierarchy import rare
 from evoclust.hierarchy.answer import Answer, Request
 from evoclust.hierarchy.lists import within_cells
 from evoclust.hierarchy.model import learn
-from training.draws import count, stack, with_background
+from training.draws import count, stack, with_background, with_noise
 from training.forms import shuffled
 from training.plain import PLAIN, is_right
 from training.tasks import ari
@@ -52,6 +53,25 @@ def test_nearly_all_fresh_plain_inputs_are_right():
 )
 def test_what_counts_as_right(labels, expected):
     assert is_right(np.repeat([0, 1, -1], [20, 20, 4]), np.array(labels)) == expected
+
+
+@pytest.mark.parametrize("dimensions", [2, 5, 20])
+def test_a_background_that_holds_most_of_the_points_is_noise(dimensions):
+    rng = np.random.default_rng(0)
+    task = blobs([60] * 3, np.outer([20, 50, 80], np.ones(dimensions)))
+    task = with_noise(task, rng.uniform(0, 100, (1000, dimensions)))
+    assert is_right(task.labels, fit(task.data).labels_)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_small_clusters_far_from_a_large_one_stay_apart(seed):
+    task = blobs([3000, 25, 25, 25], [[0, 0], [60, 40], [68, 40], [60, 48]], seed)
+    assert is_right(task.labels, fit(task.data).labels_)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_spiral_is_one_cluster(seed):
+    assert fit(make_swiss_roll(800, noise=0.3, random_state=seed)[0][:, ::2]).n_clusters_ == 1
 
 
 @pytest.mark.parametrize("n", [300, 3000, 60_000])
