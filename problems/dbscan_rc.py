@@ -1,6 +1,7 @@
 """DBSCAN-RC (Banerjee, 2013): evolve DBSCAN's radius and MinPts."""
 
 from functools import cached_property
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,10 @@ class DBSCANRCProblem(DensityProblem):
 
     n_bits = _MIN_PTS_BITS + _RADIUS_BITS
     _bytes_per_entity = 1900
+
+    def prepare(self) -> None:
+        """Build the model and the trees side by side, since neither keeps all cores busy."""
+        map_threads(call, [super().prepare, lambda: self._grid], 1000 * len(self.relation))
 
     def decode(self, genome: bytearray) -> Clustering:
         """Return DBSCAN's clustering, with scikit-learn's `eps` and `min_samples` as parameters."""

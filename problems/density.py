@@ -68,6 +68,10 @@ class DensityProblem(Problem):
         """The model of the data, with its dendrogram."""
         return Answer.of(self.relation, self.constraints.request)
 
+    def prepare(self) -> None:
+        """Build what a search by `valleys` needs, which would otherwise be built on first use."""
+        Answer.of(self.relation, self.constraints.request)
+
     def is_settled(self, logbook: tools.Logbook) -> bool:
         """Tell whether a search by `valleys` has matched the model's partition and stalled."""
         best = [row["best"] for row in logbook[-2:]]

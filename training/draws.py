@@ -97,12 +97,13 @@ def spaced(rng: Rng, k: int, dimensions: int, layout: str = "") -> Floats:
 
 
 def knots_in(rng: Rng, cloud: Floats, counts: Ints) -> list[Floats]:
-    """Return Gaussians inside a cloud, whose points lie 3 to 30 times as close as the cloud's."""
+    """Return Gaussians inside a cloud, whose points lie at least 3 times as close as its own."""
 
     def spacing(points: Floats) -> float:
         return float(np.median(np.sort(cdist(points[:100], points))[:, 8]))
 
-    wanted, places = spacing(cloud) / between(rng, 3, pick(rng, 6, 30)), 0.8 * cloud[:40]
+    least = max(3, 12 ** (1 / cloud.shape[1]))
+    wanted, places = spacing(cloud) / least / between(rng, 1, pick(rng, 2, 10)), 0.8 * cloud[:40]
     centres = places[:1]
     while len(centres) < len(counts):  # each as far from the others as can be
         centres = np.vstack([centres, places[cdist(places, centres).min(axis=1).argmax()]])

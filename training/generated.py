@@ -25,6 +25,7 @@ _SHAPES: dict[Family, float] = {
     shapes.scene: 4,
     shapes.layers: 3,
     shapes.knots: 3,
+    shapes.filaments: 6,
 }
 _DOMAINS: dict[Family, float] = {
     domains.embeddings: 8,
@@ -59,7 +60,9 @@ _PLAIN = dict.fromkeys(plain.PLAIN, 2.5) | {
     plain.winding_curve: 3,
     plain.spiral_arms: 5,
     plain.remote_groups: 8,
-    plain.sparse_hotspots: 8,
+    plain.sparse_hotspots: 11,
+    plain.few_topics: 4,
+    plain.beside_a_plate: 7,
 }
 _WITH_ERRORS = (
     dict.fromkeys(_SHAPES, 0.07)
@@ -76,7 +79,8 @@ def generated(seed: int) -> Task:
     family = list(FAMILIES)[rng.choice(len(odds), p=odds / odds.sum())]
     task = family(rng, pick(rng, *(count(rng, *ends) for ends in _SIZES)))
     draw, is_table = rng.random(), task.metric == "euclidean" and task.data.shape[1] > 1
-    if is_table and draw < (0.35 if family in _SHAPES else 0.12 if family in _DOMAINS else 0):
+    is_clean = is_table and task.labels.min() >= 0
+    if is_clean and draw < (0.35 if family in _SHAPES else 0.12 if family in _DOMAINS else 0):
         task = with_background(
             rng, task, between(rng, 0.02, 0.45), pick(rng, 0, 0, rng.random() / 2)
         )

@@ -356,13 +356,42 @@ def hotspots(rng: Rng, n: int) -> Task:
 
 
 def sparse_hotspots(rng: Rng, n: int) -> Task:
-    """A few tight clusters on a uniform background of 60 to 96%."""
-    dimensions, n = pick(rng, 2, 2, 2, 2, 3, 3, 4, 6, count(rng, 5, 30)), max(n, 300)
-    share, axes = rng.uniform(0.6, 0.96), pick(rng, 1, 1, 3) ** rng.random(dimensions)
-    background = blob(rng, int(n * share), dimensions, pick(rng, "box", "box", "ball")) * axes
-    members = int(n * (1 - share))
-    counts = sizes(rng, members, count(rng, 1, min(12, members // 25)), 25)
+    """A few tight clusters on a uniform background of 60 to 99%."""
+    dimensions = pick(rng, 1, 2, 2, 2, 2, 3, 3, 4, 6, count(rng, 5, 30))
+    share = pick(rng, rng.uniform(0.05, 0.4), between(rng, 0.008, 0.4))
+    axes = pick(rng, 1, 1, 3) ** rng.random(dimensions)
+    n = max(n, 300, int(35 / share))
+    background = blob(rng, int(n * (1 - share)), dimensions, pick(rng, "box", "box", "ball")) * axes
+    counts = sizes(rng, int(n * share), count(rng, 1, min(12, n * share // 15)), 14)
     return with_noise(stack(knots_in(rng, background, counts)), background)
+
+
+def beside_a_plate(rng: Rng, n: int) -> Task:
+    """A uniform cloud, perhaps with holes, and up to three tight clusters outside it."""
+    dimensions = pick(rng, 1, 2, 2, 2, 2, 3, 3, 5, count(rng, 5, 20))
+    plate = blob(rng, max(n, 300), dimensions, pick(rng, "box", "box", "ball"))
+    if dimensions == 2 and len(plate) > 800 and rng.random() < 0.5:
+        cells = plate * rng.uniform(0.5, 0.9) % 1 - 0.5
+        plate = plate[np.linalg.norm(cells, axis=1) > rng.uniform(0.15, 0.3)]
+    counts = sizes(rng, int(len(plate) * between(rng, 0.02, 0.5)), pick(rng, 1, 1, 2, 3), 15)
+    parts, edge = [plate], np.linalg.norm(plate, axis=1).max()
+    for knot in knots_in(rng, plate, counts)[: pick(rng, 0, 3, 3, 3, 3)]:
+        knot -= knot.mean(axis=0)
+        width = np.linalg.norm(knot, axis=1).max()
+        edge = edge * between(rng, 1.3, 2.5) + 2 * width
+        parts.append(knot + edge * directions(rng, 1, dimensions))
+    return stack(parts)
+
+
+def few_topics(rng: Rng, n: int) -> Task:
+    """A few tight groups of embeddings, among many more that are unrelated."""
+    dimensions, share, n = count(rng, 32, 400), between(rng, 0.02, 0.5), max(n, 400)
+    counts, spread = sizes(rng, int(n * share), count(rng, 1, 12), 12), between(rng, 0.15, 0.8)
+    task = stack([blob(rng, 1, dimensions) + spread * blob(rng, k, dimensions) for k in counts])
+    noise = blob(rng, int(n * (1 - share)), dimensions) * (1 + spread**2) ** 0.5
+    axes = np.arange(1, dimensions + 1) ** -pick(rng, 0, rng.uniform(0, 0.3))
+    task = with_noise(task, noise)
+    return replace(task, data=task.data * axes, metric=pick(rng, "cosine", "cosine", "euclidean"))
 
 
 def rounded(rng: Rng, n: int) -> Task:
@@ -448,5 +477,6 @@ PLAIN: list[Family] = [
     *(outbreaks, tiny_groups, repeated_rows, copies, hotspots, rounded, likert),
     *(communities, connectivities, families, unequal_densities, binned, blocks),
     *(small_groups, wide_background, near_copies, unrelated, teams),
-    *(winding_curve, spiral_arms, wedge, remote_groups, sparse_hotspots, small_communities),
+    *(winding_curve, spiral_arms, wedge, remote_groups, sparse_hotspots, few_topics),
+    *(beside_a_plate, small_communities),
 ]

@@ -19,6 +19,7 @@ from training.draws import (
     sizes,
     spaced,
     stack,
+    with_background,
 )
 from training.tasks import Task
 
@@ -99,7 +100,7 @@ def layers(rng: Rng, n: int) -> Task:
 
 def knots(rng: Rng, n: int) -> Task:
     """A few tight clusters inside a wide Gaussian, which is a cluster too."""
-    cloud = blob(rng, max(n, 200), pick(rng, 2, 2, 3, 5, 10, count(rng, 10, 60)))
+    cloud = blob(rng, max(n, 200), pick(rng, 2, 2, 3, 5, count(rng, 5, 30)))
     counts = sizes(rng, int(len(cloud) * between(rng, 0.05, 0.6)), pick(rng, 1, 1, 2, 4), 25)
     return stack([cloud, *knots_in(rng, cloud, counts)])
 
@@ -135,6 +136,17 @@ def curves(rng: Rng, n: int) -> Task:
     ):
         return curves(rng, min(int(1.3 * n), 4000))
     return task
+
+
+def filaments(rng: Rng, n: int) -> Task:
+    """Curves or outlines on a background that may hold most of the points, but is far sparser."""
+    task = pick(rng, curves, curves, outlines)(rng, min(max(n, 300), 1500))
+    if rng.random() < 0.25:
+        task = task.only(np.flatnonzero(task.labels == task.labels.max()))
+    reach = np.quantile(KDTree(task.data).query(task.data, 9)[0][:, -1], 0.8) * between(rng, 2.5, 6)
+    margin = rng.uniform(0.1, 0.6)
+    area = np.ptp(task.data, axis=0).prod() * (1 + 2 * margin) ** 2
+    return with_background(rng, task, min(8 * area / (np.pi * reach**2) / len(task), 2.5), margin)
 
 
 def _outline(rng: Rng, n: int, is_even: bool) -> Floats:

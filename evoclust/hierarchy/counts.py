@@ -34,12 +34,12 @@ def with_count(model: Model, count: int) -> Cut:
 def _merit(model: Model, labels: Ints, doubt: float) -> float:
     """Add a Dirichlet prior on the sizes to the index, which alone makes up a count with scraps.
 
-    The prior counts as much as the model is in doubt, so that it splits no sure, large cluster.
+    The prior grows with the model's doubt, so that it splits no sure, large cluster.
     """
     sizes = np.bincount(labels + 1, model.pairs.weights)[1:]
     sizes = sizes[sizes > 0]
     prior = float(np.log(sizes / sizes.mean()).mean())
-    return model.pairs.expected_ari(labels) + doubt * prior
+    return model.pairs.expected_ari(labels) + doubt * prior / 2
 
 
 def _candidates(model: Model, count: int) -> Iterator[Cut]:

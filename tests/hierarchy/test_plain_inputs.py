@@ -96,6 +96,18 @@ def test_a_group_too_rare_for_the_sample_is_found():
     assert is_right(task.labels, model.labels_)
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_a_rare_group_is_not_taken_for_a_clusters_tail(seed):
+    task = blobs([40_000, 50], [[0, 0], [11, 0]], seed)
+    assert is_right(task.labels, fit(task.data, sample_size=2000).labels_)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_two_rare_groups_are_not_taken_for_one(seed):
+    task = blobs([20_000, 60, 60], [[0, 0], [60, 0], [60, 11]], seed)
+    assert is_right(task.labels, fit(task.data, sample_size=1500).labels_)
+
+
 def test_a_hotspot_too_rare_for_the_sample_is_found_on_a_background():
     task = blobs([20_000, 20_000, 40], [[0, 0], [100, 100], [0, 60]])
     task = with_background(np.random.default_rng(0), task, 0.05, 0.2)
