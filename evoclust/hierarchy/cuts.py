@@ -65,7 +65,8 @@ def best_partition(pairs: Pairs, across: list[Across], neighbours: Ints) -> Cut:
 def polish(pairs: Pairs, labels: Ints, neighbours: Ints, threshold: float) -> Ints:
     """Move each point to a neighbour's cluster, or to one of its own, where that gains most."""
     everyone = np.arange(len(labels))
-    kept = pairs.weights * (pairs.membership > threshold)  # noise will leave, and so costs nothing
+    is_member = pairs.membership > threshold  # noise will leave, and so neither helps nor costs
+    pairs, kept = replace(pairs, membership=pairs.membership * is_member), pairs.weights * is_member
     for turn in range(4):
         choices = choices_of(labels, neighbours)
         labels = choices[:, 0]
