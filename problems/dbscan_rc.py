@@ -32,7 +32,8 @@ class DBSCANRCProblem(DensityProblem):
 
     def prepare(self) -> None:
         """Build the model and the trees side by side, since neither keeps all cores busy."""
-        map_threads(call, [super().prepare, lambda: self._grid], 1000 * len(self.relation))
+        is_safe = not callable(self.relation.metric)  # a user's function gets one thread
+        map_threads(call, [super().prepare, lambda: self._grid], is_safe * 1e3 * len(self.relation))
 
     def decode(self, genome: bytearray) -> Clustering:
         """Return DBSCAN's clustering, with scikit-learn's `eps` and `min_samples` as parameters."""

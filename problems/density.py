@@ -16,6 +16,7 @@ from evoclust.problems.base import Problem
 from evoclust.problems.constraints import Constraints
 
 _NEGLIGIBLE = 1e-3  # in expected adjusted Rand index
+_PATIENCE = 5
 
 
 class DensityProblem(Problem):
@@ -73,7 +74,8 @@ class DensityProblem(Problem):
         Answer.of(self.relation, self.constraints.request)
 
     def is_settled(self, logbook: tools.Logbook) -> bool:
-        """Tell whether a search by `valleys` has matched the model's partition and stalled."""
-        best = [row["best"] for row in logbook[-2:]]
-        has_stalled = len(best) == 2 and best[1] - best[0] < _NEGLIGIBLE
-        return bool(has_stalled and best[1] > self.answer.own_score - _NEGLIGIBLE)
+        """Tell whether a search by `valleys` has stalled; once, if it matches the model."""
+        best = logbook.select("best")
+        patience = 1 if best[-1] > self.answer.own_score - _NEGLIGIBLE else _PATIENCE
+        has_stalled = len(best) > patience and best[-1] - best[-1 - patience] < _NEGLIGIBLE
+        return bool(has_stalled and (patience == 1 or best[-1] > 0))  # or a constraint is broken

@@ -18,7 +18,7 @@ from training.draws import Rng
 from training.tasks import Task
 
 _MERGES, _POINTS, _MISTAKEN_ROWS = 300, 160, 100  # about how many of each a task gives
-_LARGEST_CLUMP = 16
+_MOST_STRAYS = 16
 _BOOST = 4
 """The most weight that a plain task gains where an earlier stage gets it wrong."""
 
@@ -94,9 +94,10 @@ def _truth(tree: Tree, counts: Floats) -> Floats:
     # A class that is lost or split is as plain a fault however small it is.
     classes = (members @ (1 / sizes.clip(1)))[tree.children].min(axis=1)
     costs += 0.2 * classes / np.count_nonzero(sizes)
-    # A few points of noise that lie close by chance must be learned as belonging apart.
-    is_clump = (a + b == 0) & (tree.sizes[len(tree.order) :] <= _LARGEST_CLUMP)
-    costs += is_clump * 0.15 * tree.sizes[tree.children[:, 1]] / counts.sum()
+    # Noise that passes for members must still be kept apart: from a chance clump or a far cluster.
+    smaller = tree.sizes[tree.children[:, 1]]
+    is_stray = (b == 0) & (np.where(a == 0, tree.sizes[len(tree.order) :], smaller) <= _MOST_STRAYS)
+    costs += is_stray * 0.15 * smaller / counts.sum()
     return np.array([together, costs, classes.clip(max=1)])
 
 

@@ -48,14 +48,14 @@ _PLAIN = dict.fromkeys(plain.PLAIN, 2.5) | {
     plain.rare_group: 6,
     plain.families: 6,
     plain.blocks: 6,
-    plain.unequal_densities: 4,
+    plain.unequal_densities: 6,
     plain.far_groups: 5,
     plain.tiny_groups: 9,
     plain.rounded: 6,
     plain.hotspots: 5,
     plain.likert: 3.5,
     plain.unrelated: 3.5,
-    plain.small_groups: 6,
+    plain.small_groups: 9,
     plain.wide_background: 8,
     plain.winding_curve: 3,
     plain.spiral_arms: 5,
@@ -66,8 +66,8 @@ _PLAIN = dict.fromkeys(plain.PLAIN, 2.5) | {
 }
 _WITH_ERRORS = (
     dict.fromkeys(_SHAPES, 0.07)
-    | dict.fromkeys(_DOMAINS, 0.15)
-    | dict.fromkeys((plain.copies, plain.rare_group), 0.25)
+    | dict.fromkeys(_DOMAINS, 0.2)
+    | dict.fromkeys((plain.copies, plain.rare_group, plain.likert, plain.rounded), 0.25)
 )
 _SIZES = (50, 1000), (100, 2500), (150, LARGEST_SEEN)
 FAMILIES = _SHAPES | _DOMAINS | _PLAIN

@@ -191,14 +191,14 @@ def rare_group(rng: Rng, n: int) -> Task:
 
 
 def remote_groups(rng: Rng, n: int) -> Task:
-    """Large Gaussians, and far from them small ones that are only 7 to 14 deviations apart."""
+    """Large Gaussians, and far from them small ones that are only 6 to 14 deviations apart."""
     dimensions = _dimensions(rng)
     large = sizes(rng, max(n, 300), pick(rng, 1, 1, 2, 3), 100).tolist()
     small = [rng.integers(20, 70, rng.integers(2, 5)).tolist() for _ in range(pick(rng, 1, 1, 2))]
     centres, parts = spaced(rng, 1 + len(small), dimensions) * between(rng, 120, 400), []
     for centre, counts in zip(centres, [large, *small], strict=True):
         own = spaced(rng, len(counts), dimensions, pick(rng, "grid", "scattered"))
-        own *= between(rng, 7, 14) + (dimensions > 10) * dimensions**0.5 / 2
+        own *= between(rng, 6, 14) + (dimensions > 10) * dimensions**0.5 / 2
         width = pick(rng, 1, between(rng, 1, 4)) if counts is large else 1
         clouds = [at + blob(rng, size, dimensions) for at, size in zip(own, counts, strict=True)]
         parts += [centre + width * cloud for cloud in clouds]

@@ -24,7 +24,7 @@ from training.variants import small_tables, variants
 
 _FIRST = Recipe((64, 32), 0.05, 0.04), Recipe((48, 24), 0.05, 0.02)
 _SHAPE, _GENERAL = Recipe((96, 32), 0.15, 0.1), Recipe((80, 32), 0.25, 0.15)
-_COUNTED, _POINT = Recipe((64, 32), 0.25, 0.15), Recipe((64, 32), 0.15, 0.05)
+_COUNTED, _POINT = Recipe((64, 32), 0.25, 0.15), Recipe((96, 32), 0.15, 0.05)
 _SHAPE_UP_TO, _GENERAL_FROM = 4, 2.5  # in intrinsic dimensions
 _REAL_SHARE = 0.5
 
@@ -109,13 +109,14 @@ def _with_second_stage(first: Stage, merges: Pool, points: Pool, steps: int) -> 
     uncounted = merges._replace(rows=merges.rows._replace(features=features[:, :-COUNT_FEATURES]))
     shapes = uncounted.times(about.is_shape | (about.dimension < _SHAPE_UP_TO))
     general = uncounted.times(~about.is_shape | (about.dimension > _GENERAL_FROM))
+    # A third member is blind to the first opinion, so that not all share its mistakes.
+    merge_inputs, point_inputs = ((None, None, each.standard.shape[1]) for each in first)
     return Weights(
         *first,
         fit(shapes.rows, _SHAPE, 2 * steps, (None, None)),
-        # One member is blind to the first opinion, so that not all share its mistakes.
-        fit(general.rows, _GENERAL, steps, (None, None, first.merge.standard.shape[1])),
+        fit(general.rows, _GENERAL, steps, merge_inputs),
         fit(merges.rows, _COUNTED, steps, (None, None)),
-        fit(points.rows, _POINT, steps, (None, None)),
+        fit(points.rows, _POINT, 2 * steps, point_inputs),
     )
 
 

@@ -30,7 +30,7 @@ class DBSCANRC(DensityClusterer):
         literal: Whether to use the paper's encoding and fitness; see `paper`.
         population_size: The number of individuals.
         generations: The number of generations after the starting one. By default at most 15: under
-            "valleys" the search ends once it matches the model's own partition and stops gaining.
+            "valleys" the search ends after five that gain nothing, or one if it matches the model.
         random_state: One seed gives one result.
         n_workers: The number of SCOOP workers that evaluate; by default none.
         checkpoint: A file to save the search to, and to resume from if it exists.

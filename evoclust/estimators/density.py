@@ -1,7 +1,6 @@
 """What the estimators that find clusters and outliers from density share."""
 
 from abc import abstractmethod
-from contextlib import nullcontext
 from copy import copy
 from os import PathLike
 from typing import Any, ClassVar, NamedTuple, Self
@@ -98,7 +97,11 @@ class DensityClusterer(EvolutionaryClusterer):
         }
         reading = X if isinstance(X, Reading) else None
         problem = self._problem(self._relation(reading.relation if reading else X), **known)
-        with serial_blas() if self._seeks_valleys(problem) else nullcontext():
+        if self._seeks_valleys(problem):
+            with serial_blas():
+                problem.prepare()
+                self._search(problem)
+        else:
             self._search(problem)
         self.preparation_ = reading.preparation if reading else None
         self.log_scale_ = reading.log_scale if reading else None

@@ -26,7 +26,7 @@ class MultiDensityRC(DensityClusterer):
             follow their neighbours. None reads all, with exact neighbours.
         population_size: The number of individuals.
         generations: The number of generations after the starting one. By default at most 10: under
-            "valleys" the search ends once it matches the model's own partition and stops gaining.
+            "valleys" the search ends after five that gain nothing, or one if it matches the model.
         random_state: One seed gives one result.
         n_workers: The number of SCOOP workers that evaluate; by default none.
         checkpoint: A file to save the search to, and to resume from if it exists.

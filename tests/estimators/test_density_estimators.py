@@ -227,11 +227,11 @@ def test_only_the_default_search_ends_early_and_it_loses_nothing(make):
     assert len(make(fitness="silhouette").fit(POINTS).result_.logbook) >= 11
 
 
-def test_a_search_that_falls_short_of_the_model_goes_on():
+def test_a_search_that_falls_short_of_the_model_goes_on_until_it_stalls():
     points, _ = make_blobs(
         [200] * 3, centers=[[0, 0], [1, 0], [60, 0]], cluster_std=[0.05, 0.05, 9], random_state=0
     )
-    assert len(DBSCANRC(random_state=0).fit(points).result_.logbook) == 16
+    assert 6 <= len(DBSCANRC(random_state=0).fit(points).result_.logbook) < 16
 
 
 def test_overlapping_fits_restore_the_thread_limit_of_blas(make):
