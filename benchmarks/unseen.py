@@ -48,13 +48,6 @@ def chessboard(rng, n):
     return stack([corner + rng.random((max(60, n // side**2), 2)) for corner in corners])
 
 
-def lattices(rng, _):
-    blocks = [
-        np.indices(rng.integers(5, 15, 2)).reshape(2, -1).T for _ in range(rng.integers(1, 4))
-    ]
-    return stack([block + np.array([20.0 * place, 0]) for place, block in enumerate(blocks)])
-
-
 def triangles(rng, n):
     corners = np.array([[0, 0], [1, 0], [0.5, 0.9]])
     return stack([rng.dirichlet([1, 1, 1], max(80, n // 3)) @ corners + 1.5 * at for at in corners])
@@ -126,6 +119,6 @@ def wide_noise(rng, n):
 
 
 UNSEEN = [
-    *(cylinders, letters, sheared_blobs, chessboard, lattices, triangles, bursts, bit_strings),
+    *(cylinders, letters, sheared_blobs, chessboard, triangles, bursts, bit_strings),
     *(cities, compositions, baskets, palette, correlated_series, gaussian_kernel, wide_noise),
 ]

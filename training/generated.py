@@ -62,6 +62,7 @@ _PLAIN = dict.fromkeys(plain.PLAIN, 2.5) | {
     plain.remote_groups: 8,
     plain.sparse_hotspots: 11,
     plain.few_topics: 4,
+    plain.lattice: 3,
     plain.beside_a_plate: 7,
 }
 _WITH_ERRORS = (

@@ -114,6 +114,21 @@ def wedge(rng: Rng, n: int) -> Task:
     return stack([points ** rng.uniform(1, 2.2, dimensions)])
 
 
+def lattice(rng: Rng, n: int) -> Task:
+    """One to four regular grids, as of pixels or of a design, perhaps cut to a round outline."""
+    dimensions, k, parts = pick(rng, 1, 2, 2, 2, 2, 3), pick(rng, 1, 1, 1, 2, 3, 4), list[Floats]()
+    steps, start = pick(rng, 1, 1, 1.4) ** rng.random(dimensions), np.zeros(dimensions)
+    for _ in range(k):
+        side = pick(rng, n / k, between(rng, 30, 200)) ** (1 / dimensions)
+        shape = (side * rng.uniform(0.6, 1.4, dimensions)).clip(3).astype(int)
+        points = np.indices(shape).reshape(dimensions, -1).T
+        is_inside = np.linalg.norm((points + 0.5) / shape - 0.5, axis=1) < pick(rng, 0.5, 1, 1)
+        parts.append((points[is_inside] + start) * steps)
+        start[0] += shape[0] + count(rng, 3, 30)
+    task, jitter = stack(parts), pick(rng, 0, 0, between(rng, 0.001, 0.2))
+    return replace(task, data=task.data + rng.normal(0, jitter, task.data.shape))
+
+
 def heavy_tails(rng: Rng, n: int) -> Task:
     """A few far clusters with heavy tails, none of which is noise."""
     counts = sizes(rng, n, count(rng, 2, min(8, n // 40)), 30).tolist()
@@ -478,5 +493,5 @@ PLAIN: list[Family] = [
     *(communities, connectivities, families, unequal_densities, binned, blocks),
     *(small_groups, wide_background, near_copies, unrelated, teams),
     *(winding_curve, spiral_arms, wedge, remote_groups, sparse_hotspots, few_topics),
-    *(beside_a_plate, small_communities),
+    *(beside_a_plate, lattice, small_communities),
 ]

@@ -12,7 +12,8 @@ from evoclust.hierarchy.tree import Across, Tree
 
 _RIVALS = [0, 1, 3, 7, 15]  # the ranks of the neighbours to whose clusters a point may move
 _FIRST_THRESHOLD, _LEAST_THRESHOLD = 0.45, 0.3
-_SCRAP_SHARE, _SCRAP_BELONGING, _SCRAP_SURE = 0.1, 0.3, 0.85
+_SCRAP_SHARE, _SCRAP_SURE = 0.1, 0.85
+_CLUMP_SIZE, _CLUMP_SHARE, _CLUMP_SURE = 10, 0.02, 2 / 3
 _SCRAP_ROUNDS, _TEMPERATURE = 20, 0.07
 
 
@@ -59,7 +60,17 @@ def best_partition(pairs: Pairs, across: list[Across], neighbours: Ints) -> Cut:
     # Amid noise, a point would have been a member of some small group, not of a distant cluster.
     is_member &= is_member[neighbours[:, :2]].any(axis=1) | (pairs.weights > 1)
     is_member &= np.bincount(labels, pairs.weights * is_member)[labels] > 1
-    return Cut(np.where(is_member, labels, NOISE), pairs.trees[best])
+    return Cut(_without_clumps(pairs, np.where(is_member, labels, NOISE)), pairs.trees[best])
+
+
+def _without_clumps(pairs: Pairs, labels: Ints) -> Ints:
+    """Dissolve the doubtful, tiny clusters that noise forms by chance beside far larger ones."""
+    sizes = np.bincount(labels + 1, pairs.weights)
+    is_tiny = sizes < min(_CLUMP_SIZE, _CLUMP_SHARE * sizes[1:].max(initial=0))
+    if sizes[1:] @ is_tiny[1:] >= sizes[0]:  # too many for so little noise
+        return labels
+    is_doubtful = pairs.by_cluster(labels) < _CLUMP_SURE * sizes * (sizes - 1)
+    return np.where((is_tiny & is_doubtful)[labels + 1], NOISE, labels)
 
 
 def polish(pairs: Pairs, labels: Ints, neighbours: Ints, threshold: float) -> Ints:
@@ -85,8 +96,8 @@ def _without_scraps(pairs: Pairs, labels: Ints, neighbours: Ints) -> Ints:
     """Give the points of scraps to the likeliest large cluster beside them.
 
     The index gains a trifle by leaving doubtful points out of a large cluster, but nobody would
-    call them a cluster of their own. Those that are unlikely to belong there are noise. A group
-    that surely belongs together needs even odds to be joined, and otherwise stays.
+    call them a cluster of their own. Those with less than even odds of belonging there are noise,
+    unless they surely belong together.
     """
     alone = len(labels) + np.arange(len(labels))
     mates = pairs.affinities(np.zeros((len(labels), 1), np.int32))[:, 0]
@@ -99,8 +110,7 @@ def _without_scraps(pairs: Pairs, labels: Ints, neighbours: Ints) -> Ints:
         labels = np.take_along_axis(choices, shares.argmax(axis=1)[:, None], axis=1)[:, 0]
         # A point on a border may list only one of the two clusters, so its other mates count too.
         belonging = np.maximum(shares.sum(axis=1), mates / masses.max(axis=1))
-        needed = np.where(is_sure, 0.5, _SCRAP_BELONGING)
-        is_stray = shares.any(axis=1) & (pairs.membership * belonging < needed)
+        is_stray = shares.any(axis=1) & (pairs.membership * belonging < 0.5)
         labels[is_stray] = np.where(is_sure, choices[:, 0], alone)[is_stray]
         if (is_stray | (labels == choices[:, 0])).all():
             break

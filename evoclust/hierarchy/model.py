@@ -151,14 +151,12 @@ def _second_opinion(points: Sample, count: int | None = None) -> tuple[Pairs, li
 def _is_beyond_doubt(model: Model) -> bool:
     """Tell whether the sample shows several clusters, all large, and is sure of each."""
     labels, pairs = model.best.labels, model.pairs
-    members = np.flatnonzero(labels != NOISE)
-    _, clusters, sizes = np.unique(labels[members], return_inverse=True, return_counts=True)
+    clusters, sizes = np.unique(labels[labels != NOISE], return_counts=True)
     if len(sizes) < 2 or sizes.min() < _PILOT_LEAST_SIZE:
         return False
     # The index counts pairs, and so would overlook a small cluster that may well be several.
-    masses, mates = pairs.masses[members], pairs.affinities(labels[:, None])[members, 0]
-    together = np.bincount(clusters, masses * (mates + masses))
-    is_cohesive = (together > _PILOT_COHESION * np.bincount(clusters, masses) ** 2).all()
+    masses, together = np.bincount(labels + 1, pairs.masses), pairs.by_cluster(labels)
+    is_cohesive = (together > _PILOT_COHESION * masses * (masses - 1))[clusters + 1].all()
     return bool(is_cohesive and pairs.expected_ari(labels, 1) > _PILOT_CONFIDENCE)
 
 

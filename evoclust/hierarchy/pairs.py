@@ -91,6 +91,15 @@ class Pairs:
         )
         return affinities
 
+    def by_cluster(self, labels: Ints, mates: Ints | None = None) -> Floats:
+        """Return the expected number of ordered pairs that belong together, for labels from -1 up.
+
+        A pair starts in the cluster, and ends there too, or anywhere in its group among `mates`.
+        """
+        affinities = self.affinities((labels if mates is None else mates)[:, None])[:, 0]
+        ends = self.masses * affinities + 2 * self.among_repeats
+        return np.bincount(labels + 1, ends).astype(float)
+
     def expected_within(self, labels: Ints) -> float:
         """Return the expected number of pairs that share a cluster and belong together."""
         others = self.masses @ self._swept(labels[:, None], (1,))[:, 0]  # meets each pair once

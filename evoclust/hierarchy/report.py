@@ -52,16 +52,10 @@ class Report:
     def cluster_confidences(self) -> Floats:
         """Each cluster's expected F-measure over pairs: it is pure, and leaves nobody out."""
         pairs, labels = self.answer.model.pairs, self._of_points(self.labels)
-        count, masses = self.labels.max() + 2, pairs.masses
-
-        def pairs_from(choices: Ints) -> Floats:
-            ends = masses * pairs.affinities(choices[:, None])[:, 0] + 2 * pairs.among_repeats
-            return np.bincount(labels + 1, ends, count)[1:].astype(float)
-
-        sizes = np.bincount(labels + 1, pairs.weights, count)[1:]
-        claimed = sizes * (sizes - 1) + pairs_from(np.zeros_like(labels))
-        confidences: Floats = (2 * pairs_from(labels) / claimed.clip(1e-9)).clip(0, 1)
-        return confidences
+        sizes = np.bincount(labels + 1, pairs.weights)
+        claimed = sizes * (sizes - 1) + pairs.by_cluster(labels, np.zeros_like(labels))
+        confidences = (2 * pairs.by_cluster(labels) / claimed.clip(1e-9)).clip(0, 1)[1:]
+        return np.pad(confidences, (0, self.labels.max() - labels.max()))  # those never sampled
 
     @cached_property
     def levels(self) -> list[Ints]:
