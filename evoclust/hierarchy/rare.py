@@ -9,7 +9,7 @@ from evoclust.hierarchy.model import RESOLVED, Model
 from evoclust.hierarchy.placement import Anchors
 from evoclust.relation import Relation
 
-_LINKS, _MOST_SEARCHED, _SAMPLED_OF_EACH = 8, 20_000, 24
+_LINKS, _ROUNDS, _MOST_SEARCHED, _SAMPLED_OF_EACH = 8, 3, 20_000, 24
 _DENSER = 2  # how many times as close a hotspot's members lie as the noise around it
 _FRINGE = 4  # how many times as far out as its members a cluster's fringe reaches
 _SAME = 0.8  # the share of each other that a group and its cluster hold
@@ -58,7 +58,7 @@ def rare_groups(model: Model, entities: Anchors) -> tuple[int, ...]:
 def _closed_groups(relation: Relation) -> tuple[Ints, Floats]:
     """Return each entity's group that no neighbour list leaves, or -1, and how far its list goes.
 
-    Nobody lists a group's outermost members, so it also takes those that list mostly its own.
+    Nobody lists a group's outermost members, so it takes those with half their list in it.
     """
     heads, lengths = relation.neighbours(_LINKS)
     links = np.ones(heads.size), heads.ravel(), np.arange(0, heads.size + 1, _LINKS)
@@ -67,5 +67,7 @@ def _closed_groups(relation: Relation) -> tuple[Ints, Floats]:
     leaving = np.bincount(group_of, (group_of[heads] != group_of[:, None]).any(axis=1))
     is_closed = (leaving == 0) & (np.bincount(group_of) > _LINKS)
     group_of = np.where(is_closed[group_of], group_of, NOISE)
-    listed = np.sort(group_of[heads], axis=1)
-    return np.where(listed[:, 2] == listed[:, -1], listed[:, -1], NOISE), lengths[:, -1].copy()
+    for _ in range(_ROUNDS):
+        listed = np.sort(group_of[heads], axis=1)
+        group_of = np.where(listed[:, _LINKS // 2] == listed[:, -1], listed[:, -1], NOISE)
+    return group_of, lengths[:, -1].copy()
