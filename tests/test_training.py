@@ -93,7 +93,7 @@ def test_the_command_makes_weights_that_cluster(folder, monkeypatch):
         "-o",
         folder / "w.npz",
         "--effort",
-        "0.012",
+        "0.005",
     ]
     root = Path(__file__).parents[1]
     subprocess.run(command, check=True, cwd=root, env=os.environ | {"PYTHONPATH": str(root)})
