@@ -76,6 +76,7 @@ class DensityProblem(Problem):
     def is_settled(self, logbook: tools.Logbook) -> bool:
         """Tell whether a search by `valleys` has stalled; once, if it matches the model."""
         best = logbook.select("best")
-        patience = 1 if best[-1] > self.answer.own_score - _NEGLIGIBLE else _PATIENCE
+        matches_model = best[-1] > self.answer.own_score - _NEGLIGIBLE
+        patience = 1 if matches_model else _PATIENCE
         has_stalled = len(best) > patience and best[-1] - best[-1 - patience] < _NEGLIGIBLE
-        return bool(has_stalled and (patience == 1 or best[-1] > 0))  # or a constraint is broken
+        return bool(has_stalled and (matches_model or best[-1] > 0))  # or a constraint is broken

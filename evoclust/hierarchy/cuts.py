@@ -67,7 +67,7 @@ def _without_clumps(pairs: Pairs, labels: Ints) -> Ints:
     """Dissolve the doubtful, tiny clusters that noise forms by chance beside far larger ones."""
     sizes = np.bincount(labels + 1, pairs.weights)
     is_tiny = sizes < min(_CLUMP_SIZE, _CLUMP_SHARE * sizes[1:].max(initial=0))
-    if sizes[1:] @ is_tiny[1:] >= sizes[0]:  # too many for so little noise
+    if not 0 < sizes[1:] @ is_tiny[1:] < sizes[0]:  # none, or too many for so little noise
         return labels
     is_doubtful = pairs.by_cluster(labels) < _CLUMP_SURE * sizes * (sizes - 1)
     return np.where((is_tiny & is_doubtful)[labels + 1], NOISE, labels)

@@ -17,6 +17,7 @@ from evoclust.hierarchy.neighbour_graph import intrinsic_dimension
 from evoclust.hierarchy.network import stages
 from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.point_features import LARGEST_SEEN
+from evoclust.hierarchy.remote import central_points, with_remote
 from evoclust.hierarchy.sample import Sample
 from evoclust.hierarchy.sampling import choose
 from evoclust.hierarchy.tree import Across, Tree
@@ -91,7 +92,7 @@ def learn(
         points = sample.read(relation, entities[chosen], counted, relation is not given, is_exact)
         point_of = np.full(len(entities), -1, np.int32)
         point_of[inverse[points.entities]] = np.arange(len(points))
-        return Model(relation, points, point_of[inverse], *_judge(points))
+        return Model(relation, points, point_of[inverse], *_judge(relation, points))
 
     has_pilot = may_stop and not is_exact and given.edges is None
     if has_pilot and _is_beyond_doubt(pilot := from_sample(math.ceil(_PILOT_SHARE * most))):
@@ -111,7 +112,7 @@ def knowing_count(model: Model, count: int) -> Model:
     """
     if len(model.sample) <= 2:
         return model
-    counted, across = _second_opinion(model.sample, count)
+    counted, across = _opinion(model.relation, model.sample, count)
     pairs = replace(counted, together=list(np.mean([model.pairs.together, counted.together], 0)))
     best = best_partition(pairs, across, model.sample.lists.indices)
     return replace(model, pairs=pairs, best=best)
@@ -129,18 +130,33 @@ def _distinct(relation: Relation, knowledge: Knowledge | None) -> tuple[Ints, In
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
-def _judge(points: Sample) -> tuple[Pairs, Cut]:
+def _judge(relation: Relation, points: Sample) -> tuple[Pairs, Cut]:
     weights, n = points.weights, len(points)
     if n == 1 or (n == 2 and points.lists.distances.max() < sample.FAR):
         # One distance is neither near nor far. Only repeats of both points set them apart.
         tree, is_split = Tree.of(np.array([[0, 1]])[: n - 1]), int(weights.min() > 2)
         pairs = Pairs([tree], [np.full(n - 1, 1.0 - is_split)], np.ones(n), weights)
         return pairs, Cut(np.arange(n) * is_split, tree)
-    pairs, across = _second_opinion(points)
+    pairs, across = _opinion(relation, points)
     return pairs, best_partition(pairs, across, points.lists.indices)
 
 
-def _second_opinion(points: Sample, count: int | None = None) -> tuple[Pairs, list[Across]]:
+def _opinion(
+    relation: Relation, points: Sample, count: int | None = None
+) -> tuple[Pairs, list[Across]]:
+    """Judge the points, and if some are remote, the others again without them."""
+    whole, across = _second_opinion(points, count)
+    if len(kept := central_points(points)) == len(points):
+        return whole, across
+    kept = kept[points.entities[kept].argsort()]
+    entities, weights = points.entities[kept], points.weights[kept]
+    central = sample.read(relation, entities, weights, points.is_network, points.is_exact)
+    kept = kept[entities.searchsorted(central.entities)]
+    pairs = with_remote(_second_opinion(central, count)[0], kept, whole)
+    return pairs, [Across.of(tree, pairs.trees) for tree in pairs.trees]
+
+
+def _second_opinion(points: Sample, count: int | None) -> tuple[Pairs, list[Across]]:
     (first, second), described = stages(points.is_shape, bool(count)), Description.of(points)
     pairs = described.with_context(described.opinion(first), count).opinion(second)
     if len(points) > 2 * LARGEST_SEEN:  # so many pairs outweigh the true ones even at a faded p

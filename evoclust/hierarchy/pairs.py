@@ -91,12 +91,12 @@ class Pairs:
         )
         return affinities
 
-    def by_cluster(self, labels: Ints, mates: Ints | None = None) -> Floats:
+    def by_cluster(self, labels: Ints, anywhere: bool = False) -> Floats:
         """Return the expected number of ordered pairs that belong together, for labels from -1 up.
 
-        A pair starts in the cluster, and ends there too, or anywhere in its group among `mates`.
+        A pair starts in the cluster, and ends there too unless it may end `anywhere`.
         """
-        affinities = self.affinities((labels if mates is None else mates)[:, None])[:, 0]
+        affinities = self.affinities((0 * labels if anywhere else labels)[:, None])[:, 0]
         ends = self.masses * affinities + 2 * self.among_repeats
         return np.bincount(labels + 1, ends).astype(float)
 

@@ -53,7 +53,7 @@ class Report:
         """Each cluster's expected F-measure over pairs: it is pure, and leaves nobody out."""
         pairs, labels = self.answer.model.pairs, self._of_points(self.labels)
         sizes = np.bincount(labels + 1, pairs.weights)
-        claimed = sizes * (sizes - 1) + pairs.by_cluster(labels, np.zeros_like(labels))
+        claimed = sizes * (sizes - 1) + pairs.by_cluster(labels, anywhere=True)
         confidences = (2 * pairs.by_cluster(labels) / claimed.clip(1e-9)).clip(0, 1)[1:]
         return np.pad(confidences, (0, self.labels.max() - labels.max()))  # those never sampled
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from deap.tools import Logbook
 from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.exceptions import NotFittedError
@@ -17,6 +18,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from evoclust import DBSCANRC, MultiDensityRC
+from evoclust.fitness import valleys
+from evoclust.problems import DBSCANRCProblem
 
 CENTRES = [[0, 0, 0], [12, 0, 0], [0, 12, 0], [0, 0, 12]]
 
@@ -232,6 +235,16 @@ def test_a_search_that_falls_short_of_the_model_goes_on_until_it_stalls():
         [200] * 3, centers=[[0, 0], [1, 0], [60, 0]], cluster_std=[0.05, 0.05, 9], random_state=0
     )
     assert 6 <= len(DBSCANRC(random_state=0).fit(points).result_.logbook) < 16
+
+
+def test_a_search_goes_on_while_it_breaks_a_constraint():
+    problem = DBSCANRCProblem(POINTS, n_clusters=3)
+    broken, poor = Logbook(), Logbook()
+    for _ in range(20):
+        broken.record(best=problem.adapt(valleys).penalty(1.0))
+        poor.record(best=0.1)
+    assert not problem.is_settled(broken)
+    assert problem.is_settled(poor)
 
 
 def test_overlapping_fits_restore_the_thread_limit_of_blas(make):

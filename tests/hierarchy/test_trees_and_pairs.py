@@ -19,6 +19,7 @@ from evoclust.hierarchy.embedding import scale_classically
 from evoclust.hierarchy.linkage import average_linkage, connected, ward_linkage
 from evoclust.hierarchy.merge_statistics import Links, measure
 from evoclust.hierarchy.pairs import Pairs
+from evoclust.hierarchy.remote import with_remote
 from evoclust.hierarchy.tree import Tree
 from evoclust.hierarchy.whitening import whitened
 
@@ -61,6 +62,18 @@ def test_the_merge_that_joins_two_points(seed):
     tree = random_tree(np.random.default_rng(seed), 37)
     i, j = np.triu_indices(37, 1)
     np.testing.assert_array_equal(tree.joining(j, i), merge_matrix(tree)[i, j])
+
+
+@pytest.mark.parametrize("n_remote", [1, 2, 7])
+def test_remote_points_keep_their_own_probabilities_and_share_none(n_remote):
+    rng, n = np.random.default_rng(n_remote), 20 + n_remote
+    (central, inside), (whole, expected) = (random_pairs(rng, k, np.ones(k)) for k in (20, n))
+    points = rng.permutation(n)[:20]
+    expected[points] = expected[:, points] = 0
+    expected[np.ix_(points, points)] = inside
+    pairs, ends = with_remote(central, points, whole), np.triu_indices(n, 1)
+    np.testing.assert_allclose(pairs.between(*ends), expected[ends])
+    np.testing.assert_array_equal(pairs.membership[points], central.membership)
 
 
 @seeds
