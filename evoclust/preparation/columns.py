@@ -25,6 +25,7 @@ _GENERIC_TITLE = re.compile(r"(v|x|f|feat|feature|col|column|var)?[ _.]?\d+", re
 # likely coordinates, so they must differ more.
 _TITLED_RATIO, _UNTITLED_RATIO = 5, 20
 _FEWEST_ROWS, _FEWEST_COUNTS = 8, 16
+_EXTREME = 10  # how many times as far from the median as nine values in ten
 
 
 def typed(cells: Any, missing: Collection[str]) -> Any:
@@ -64,6 +65,15 @@ def are_flags(values: Floats, titles: list[str]) -> Bools:
         flags &= ~group
     is_odd_one = are_counts(values, titles) and flags.mean() < 0.5
     return flags & (len(values) >= _FEWEST_ROWS and not is_odd_one)
+
+
+def usual_range(values: Floats) -> tuple[Floats, Floats]:
+    """Return each column's limits, beyond which lie typos and codes such as 9999."""
+    table = pd.DataFrame(values)
+    middle = table.median().to_numpy()
+    reach = _EXTREME * (table - middle).abs().quantile(0.9, interpolation="lower").to_numpy()
+    reach[reach == 0] = np.inf  # in a column of nearly all zeros, the others are all that it says
+    return middle - reach, middle + reach
 
 
 def spreads_of(values: Floats, titles: list[str]) -> Floats:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evoclust._support.arrays import Floats
-from evoclust.preparation.columns import are_flags, differ_in_units, spreads_of
+from evoclust.preparation.columns import are_flags, differ_in_units, spreads_of, usual_range
 from evoclust.preparation.recipe import Preparation
 
 _LATITUDE, _LONGITUDE = (
@@ -22,7 +22,8 @@ _LENGTHS = (
     *(None, "euclidean", "l2", "minkowski", "sqeuclidean", "nan_euclidean"),
     *("manhattan", "cityblock", "l1", "chebyshev"),
 )
-_SAMPLE_CELLS, _MOST_LEVELS = 2**22, 200
+_STANDARD = "scaled each feature to mean 0 and variance 1"
+_SAMPLE_CELLS, _ROWS_FOR_RANGE, _MOST_LEVELS = 2**22, 1000, 200
 _MOST_DONORS, _FEWEST_DONORS, _DONOR_CELLS = 2000, 200, 100_000
 
 
@@ -64,7 +65,10 @@ def plan(
     missing = missing or ("keep" if metric == "nan_euclidean" else "median")
     others = table.columns.difference(chosen, sort=False).tolist()
     steps = Preparation(chosen, has_titles, metric, categories, missing=missing, describing=others)
-    steps = _with_scale(steps, table, sample, scale)
+    if scale is None and metric in _LENGTHS:
+        steps = _with_default_scale(steps, table, sample)
+    elif scale not in (None, "none") or metric == "gower":
+        steps = _with_scale(steps, table, scale)
     count = min(_MOST_DONORS, max(_FEWEST_DONORS, _DONOR_CELLS // len(chosen)))
     # The few rows that have a rare column go first, so that it too has donors.
     rare = sample[chosen].notna().to_numpy().argmax(axis=0)
@@ -130,27 +134,40 @@ def _places(titles: list[str], is_asked: bool, describe: Sequence[str]) -> list[
     )
 
 
-def _with_scale(steps: Preparation, table: Any, sample: Any, scale: str | None) -> Preparation:
-    is_default = scale is None and steps.metric in _LENGTHS
-    if is_default and not differ_in_units(steps.scaled(sample), steps.columns):
+def _with_default_scale(steps: Preparation, table: Any, sample: Any) -> Preparation:
+    """Standardise the columns if their units differ. Extreme values have no say in either."""
+    some = steps.scaled(sample)
+    low, high = usual_range(some[:_ROWS_FOR_RANGE])
+    if not differ_in_units(np.where((some < low) | (some > high), np.nan, some), steps.columns):
         return steps
-    if not is_default and scale in (None, "none") and steps.metric != "gower":
-        return steps
-    values: Floats = steps.scaled(table).astype(float)
-    values[np.isinf(values)] = np.nan
+    values = _finite(steps, table)
+    is_extreme = (values < low) | (values > high)
+    values[is_extreme] = np.nan
+    words = _STANDARD + f" without {is_extreme.sum():,} extreme value(s)" * bool(is_extreme.any())
+    words += ", since their units differ (scale='none' keeps them)"
+    return _scaled(steps, np.nanmean(values, axis=0), spreads_of(values, steps.columns), words)
+
+
+def _with_scale(steps: Preparation, table: Any, scale: str | None) -> Preparation:
+    values = _finite(steps, table)
     low, span = np.fmin.reduce(values), np.fmax.reduce(values) - np.fmin.reduce(values)
     if steps.metric == "gower":
         # Gower (1971): the mean over columns of the gap as a share of the range. Two categories
         # differ in two features, so each of those counts half.
         widths = [len(steps.categories.get(name, ())) + 1 for name in steps.columns]
         is_level = np.repeat(widths, widths) > 1
-        centre, spread, words = low, np.where(is_level, 2, span) * len(steps.columns), ""
-    elif scale == "minmax":
-        centre, spread, words = low, span, "scaled each feature to the range 0 to 1"
-    else:
-        centre = np.nanmean(values, axis=0)
-        spread = spreads_of(values, steps.columns if is_default else [])
-        words = "scaled each feature to mean 0 and variance 1"
-        words += ", since their units differ (scale='none' keeps them)" * is_default
+        return _scaled(steps, low, np.where(is_level, 2, span) * len(steps.columns), "")
+    if scale == "minmax":
+        return _scaled(steps, low, span, "scaled each feature to the range 0 to 1")
+    return _scaled(steps, np.nanmean(values, axis=0), spreads_of(values, []), _STANDARD)
+
+
+def _finite(steps: Preparation, table: Any) -> Floats:
+    values: Floats = steps.scaled(table).astype(float)
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def _scaled(steps: Preparation, centre: Floats, spread: Floats, words: str) -> Preparation:
     spread = np.where(spread > 0, spread, 1)
     return replace(steps, centre=centre.tolist(), spread=spread.tolist(), scaling=words)

@@ -120,6 +120,23 @@ def test_different_units_are_scaled_unless_told_otherwise(load, header):
     np.testing.assert_array_equal(load(content, metric="cosine").relation.features, WINE)
 
 
+@pytest.mark.parametrize("code", [9999, -999, 1e9])
+def test_an_extreme_value_has_no_say_in_the_scale(load, code):
+    rng = np.random.default_rng(0)
+    alike = pd.DataFrame(rng.normal(40, 5, (200, 2)), columns=["age", "hours"])
+    for clean in alike, alike * [1, 1000]:
+        frame = pd.concat([clean, clean.mean().to_frame().T.assign(age=code)])
+        features = load(saved(frame, "csv")).relation.features
+        expected = load(saved(clean, "csv")).relation.features
+        np.testing.assert_allclose(features[:-1], expected, rtol=0.01, atol=0.01)
+        assert abs(features[-1, 0]) > 100
+
+
+def test_a_column_of_nearly_all_zeros_is_scaled_by_the_rest(load):
+    frame = pd.DataFrame({"age": np.arange(100) % 60 / 3, "refund": [0] * 96 + [90, 400, 75, 810]})
+    np.testing.assert_allclose(load(saved(frame, "csv")).relation.features.std(axis=0), 1)
+
+
 def gower(frame):
     def gaps(cells):
         if cells.dtype.kind == "M":
