@@ -24,8 +24,8 @@ from evoclust import DBSCANRC, MultiDensityRC, Relation
 from training.draws import count, with_background
 from training.forms import shuffled
 from training.labelled import folds, labelled
-from training.plain import PLAIN, is_right
-from training.tasks import Task
+from training.plain import PLAIN
+from training.tasks import Task, is_right
 
 ESTIMATORS = {"MultiDensityRC": MultiDensityRC, "DBSCANRC": DBSCANRC}
 FIELD_PEERS = ["hdbscan", "hdbscan_min15", "umap_hdbscan", "evoc", "leiden", "infomap"]

@@ -18,7 +18,7 @@ from training.draws import (
     stack,
     with_noise,
 )
-from training.plain import communities
+from training.plain.relations import communities
 from training.tasks import Task
 
 

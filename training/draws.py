@@ -116,6 +116,19 @@ def stack(parts: Sequence[Floats]) -> Task:
     return Task(np.vstack(parts), [np.repeat(np.arange(len(parts)), [len(part) for part in parts])])
 
 
+def any_dimensions(rng: Rng) -> int:
+    """Return a number of features, most often a few."""
+    return pick(rng, 1, 2, 2, 2, 2, 2, 3, 3, 4, 5, 8, 10, count(rng, 10, 60))
+
+
+def apart(rng: Rng, counts: list[int], dimensions: int, gap: float, kind: str = "normal") -> Task:
+    """Return clouds of the given sizes, whose centres are at least `gap` deviations apart."""
+    centres, unequal = spaced(rng, len(counts), dimensions), pick(rng, 1, 1, 2, 5)
+    centres *= gap + (dimensions > 10) * dimensions**0.5
+    clouds = [blob(rng, size, dimensions, kind) / unequal ** rng.random() for size in counts]
+    return stack([centre + cloud for centre, cloud in zip(centres, clouds, strict=True)])
+
+
 def arrange(rng: Rng, parts: list[Floats], clear: Callable[[int, int], bool], step: float) -> Task:
     """Move each part outward from an earlier one until it is `clear` of all before it."""
     for new in range(1, len(parts)):

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from evoclust.hierarchy.point_features import LARGEST_SEEN
-from training import domains, forms, plain, shapes
+from training import domains, forms, shapes
 from training.draws import Family, between, count, pick, with_background
+from training.plain import PLAIN, groups, ties
 from training.tasks import Task
 
 # How often each family is drawn.
@@ -38,40 +39,13 @@ _DOMAINS: dict[Family, float] = {
     domains.records: 6,
     domains.networks: 3,
 }
-_PLAIN = dict.fromkeys(plain.PLAIN, 2.5) | {
-    plain.one_cloud: 9,
-    plain.long_cloud: 5,
-    plain.few_points: 9,
-    plain.outliers: 7,
-    plain.repeated_rows: 5,
-    plain.copies: 5,
-    plain.rare_group: 6,
-    plain.families: 6,
-    plain.blocks: 6,
-    plain.unequal_densities: 6,
-    plain.far_groups: 5,
-    plain.tiny_groups: 9,
-    plain.rounded: 6,
-    plain.hotspots: 5,
-    plain.likert: 3.5,
-    plain.unrelated: 3.5,
-    plain.small_groups: 9,
-    plain.wide_background: 8,
-    plain.winding_curve: 3,
-    plain.spiral_arms: 5,
-    plain.remote_groups: 8,
-    plain.sparse_hotspots: 11,
-    plain.few_topics: 4,
-    plain.lattice: 3,
-    plain.beside_a_plate: 7,
-}
 _WITH_ERRORS = (
     dict.fromkeys(_SHAPES, 0.07)
     | dict.fromkeys(_DOMAINS, 0.2)
-    | dict.fromkeys((plain.copies, plain.rare_group, plain.likert, plain.rounded), 0.25)
+    | dict.fromkeys((ties.copies, groups.rare_group, ties.likert, ties.rounded), 0.25)
 )
 _SIZES = (50, 1000), (100, 2500), (150, LARGEST_SEEN)
-FAMILIES = _SHAPES | _DOMAINS | _PLAIN
+FAMILIES = _SHAPES | _DOMAINS | PLAIN
 
 
 def generated(seed: int) -> Task:
@@ -93,4 +67,4 @@ def generated(seed: int) -> Task:
         )
     task = forms.shuffled(rng, task)
     task = forms.in_any_form(rng, task) if len(task) <= 2 * LARGEST_SEEN else task
-    return replace(task, name=f"{family.__name__}/{seed}", is_plain=family in _PLAIN)
+    return replace(task, name=f"{family.__name__}/{seed}", is_plain=family in PLAIN)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.cluster import contingency_matrix
 
 from evoclust._support.arrays import NOISE, Floats, Ints, noise_apart
 
@@ -61,3 +63,19 @@ class Task:
 def ari(first: Ints, second: Ints) -> float:
     """Return the adjusted Rand index, with every noise point as a cluster of its own."""
     return float(adjusted_rand_score(noise_apart(first), noise_apart(second)))
+
+
+def is_right(truth: Ints, labels: Ints) -> bool:
+    """Tell whether all groups are found and whole, with no more, and noise is told from them.
+
+    A tenth of the members may be called noise, a twentieth of a group may lie in another, and a
+    quarter of the noise, such as what falls inside a group, may be missed. Singletons are noise.
+    """
+    truth = np.where(np.bincount(truth + 1)[truth + 1] > 1, truth, -1)
+    table = contingency_matrix(np.append(truth, -1), np.append(labels, -1))
+    groups = table[1:, 1:]
+    if groups.shape[0] != groups.shape[1] or len(set(groups.argmax(axis=1))) < len(groups):
+        return False
+    is_whole = (groups.max(axis=1) >= np.maximum(1, 0.95 * groups.sum(axis=1) - 1)).all()
+    keeps_members = table[1:, 0].sum() <= 0.1 * table[1:].sum()
+    return bool(is_whole and keeps_members and table[0, 0] - 1 >= 0.75 * (table[0].sum() - 1))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.datasets import make_swiss_roll
+from sklearn.datasets import load_digits, make_swiss_roll
 from sklearn.neighbors import kneighbors_graph
 
 from evoclust import Clustering, MultiDensityRC, Relation
@@ -14,8 +14,8 @@ from evoclust.hierarchy.lists import within_cells
 from evoclust.hierarchy.model import learn
 from training.draws import count, stack, with_background, with_noise
 from training.forms import shuffled
-from training.plain import PLAIN, is_right
-from training.tasks import ari
+from training.plain import PLAIN
+from training.tasks import ari, is_right
 
 DRAWS = 6
 
@@ -35,7 +35,7 @@ def test_nearly_all_fresh_plain_inputs_are_right():
     right = np.zeros((len(PLAIN), DRAWS), bool)
     for place, draw in np.ndindex(right.shape):
         rng = np.random.default_rng([1, place, draw])  # training seeds are single numbers
-        task = shuffled(rng, PLAIN[place](rng, count(rng, 100, 1000)), 20_000)
+        task = shuffled(rng, [*PLAIN][place](rng, count(rng, 100, 1000)), 20_000)
         right[place, draw] = is_right(task.labels, fit(task.data, metric=task.metric).labels_)
     assert right.mean() >= 0.95
     assert right.sum(axis=1).min() >= DRAWS - 2
@@ -67,6 +67,18 @@ def test_a_background_that_holds_most_of_the_points_is_noise(dimensions):
 def test_small_clusters_far_from_a_large_one_stay_apart(seed):
     task = blobs([3000, 25, 25, 25], [[0, 0], [60, 40], [68, 40], [60, 48]], seed)
     assert is_right(task.labels, fit(task.data).labels_)
+
+
+@pytest.mark.parametrize(
+    "errors", [[9999], [1e12], [-999] * 20, [500, 9999, 1e6], np.geomspace(300, 1e6, 25)]
+)
+def test_remote_rows_hardly_change_how_the_others_are_clustered(errors):
+    points = load_digits().data[:500]
+    wrong = points[: len(errors)].copy()
+    wrong[:, 20] = errors
+    clean, labels = fit(points).labels_, fit(np.vstack([points, wrong])).labels_
+    assert ari(clean, labels[:500]) > 0.95
+    assert set(labels[500:]) & set(labels[:500]) <= {-1}
 
 
 @pytest.mark.parametrize("seed", range(3))
