@@ -6,6 +6,8 @@ import numpy as np
 
 from evoclust._support.arrays import Floats, Ints
 
+_SHORTCUT, _LEAST_MISFIT, _ROOT_GAIN = 1.05, 0.03, 30  # margins for rounding
+
 
 class Embedding(NamedTuple):
     """Points whose Euclidean distances approximate the given ones.
@@ -41,6 +43,23 @@ def scale_classically(to_landmarks: Floats, landmarks: Ints, dimensions: int) ->
     points = products @ (axes[:, :kept] / np.sqrt(np.maximum(values[:kept], floor)))
     residuals = (from_centre - np.square(points).sum(axis=1)).clip(min=0)
     return Embedding(points, residuals, values / len(landmarks))
+
+
+def are_squares(distances: Floats) -> bool:
+    """Tell whether a matrix holds squares of Euclidean distances, as 1 less a correlation does.
+
+    Such a matrix breaks the triangle inequality, and is far from Euclidean while its root is not.
+    """
+    detours = (distances[:, :, None] + distances).min(axis=1)
+    if not (distances > _SHORTCUT * detours).any():
+        return False
+    given, root = (_non_euclidean_share(distances**power) for power in (1, 0.5))
+    return given > max(_LEAST_MISFIT, _ROOT_GAIN * root)
+
+
+def _non_euclidean_share(distances: Floats) -> float:
+    variances = scale_classically(distances, np.arange(len(distances)), 1).variances
+    return float(-variances[-1] / variances[0])
 
 
 def principal_axes(points: Floats, dimensions: int) -> Floats:

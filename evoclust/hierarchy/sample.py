@@ -9,7 +9,7 @@ from scipy.sparse import csgraph
 
 from evoclust._support.arrays import Floats, Ints
 from evoclust.hierarchy import graphs
-from evoclust.hierarchy.embedding import Embedding, principal_axes, scale_classically
+from evoclust.hierarchy.embedding import Embedding, are_squares, principal_axes, scale_classically
 from evoclust.hierarchy.lists import neighbour_lists, padded, untied
 from evoclust.relation import Neighbours, Relation
 
@@ -101,7 +101,8 @@ def read(
         to_landmarks = part.block(order[landmarks], slice(None))[:, order].T
 
     longest = max(np.max(each, initial=0, where=each < np.inf) for each in (lengths, to_landmarks))
-    unit, power = float(longest) or 1.0, 0.5 if relation.metric in _SQUARED_METRICS else 1.0
+    unit = float(longest) or 1.0
+    power = _power(relation, _relative(to_landmarks[landmarks], unit, 1))
     tidy = partial(_relative, unit=unit, power=power)
     to_landmarks, lengths = tidy(to_landmarks), tidy(lengths)
     embedding, wide = _embedded(to_landmarks, landmarks)
@@ -129,6 +130,13 @@ def read(
         is_network,
         is_exact,
     )
+
+
+def _power(relation: Relation, among_landmarks: Floats) -> float:
+    """Return one half for squared distances, which a matrix shows only by its values."""
+    is_matrix = relation.features is None and relation.edges is None
+    is_squared = are_squares(among_landmarks) if is_matrix else relation.metric in _SQUARED_METRICS
+    return 0.5 if is_squared else 1.0
 
 
 def _embedded(to_landmarks: Floats, landmarks: Ints) -> tuple[Embedding, Floats]:

@@ -81,6 +81,12 @@ def test_remote_rows_hardly_change_how_the_others_are_clustered(errors):
     assert set(labels[500:]) & set(labels[:500]) <= {-1}
 
 
+def test_a_matrix_of_correlations_gives_the_clusters_of_its_table():
+    points = load_digits().data[:500] + np.random.default_rng(0).random((500, 64))
+    table, matrix = fit(points, metric="correlation"), fit(np.corrcoef(points), metric="similarity")
+    assert ari(table.labels_, matrix.labels_) > 0.999
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_one_spiral_is_one_cluster(seed):
     assert fit(make_swiss_roll(800, noise=0.3, random_state=seed)[0][:, ::2]).n_clusters_ == 1

@@ -15,7 +15,7 @@ from evoclust import Relation
 from evoclust.hierarchy import graphs, sample
 from evoclust.hierarchy.cuts import best_cut
 from evoclust.hierarchy.description import Description
-from evoclust.hierarchy.embedding import scale_classically
+from evoclust.hierarchy.embedding import are_squares, scale_classically
 from evoclust.hierarchy.linkage import average_linkage, connected, ward_linkage
 from evoclust.hierarchy.merge_statistics import Links, measure
 from evoclust.hierarchy.pairs import Pairs
@@ -175,6 +175,13 @@ def test_each_link_is_booked_to_the_merge_that_joins_its_ends():
         crossing = merges[links.tails, links.heads] == merge
         np.testing.assert_allclose(measured.cuts[merge], links.amounts[crossing].sum(axis=0), 1e-5)
         np.testing.assert_allclose(measured.saddles[merge], links.heights[crossing].min(axis=0))
+
+
+@pytest.mark.parametrize("dimensions", [3, 6])
+@pytest.mark.parametrize("metric", ["sqeuclidean", "cosine", "euclidean", "cityblock", "chebyshev"])
+def test_squared_distances_are_told_from_others_even_if_rounded(metric, dimensions):
+    matrix = squareform(pdist(np.random.default_rng(0).normal(size=(90, dimensions)), metric))
+    assert are_squares(matrix.round(3)) == (metric in ("sqeuclidean", "cosine"))
 
 
 def test_landmarks_recover_euclidean_distances():
