@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn import datasets
 
-from training.draws import count, stack
+from training.draws import between, blob, count, pick, rotation, stack
 from training.tasks import Task
 
 
@@ -114,6 +114,16 @@ def gaussian_kernel(rng, n):
     )
 
 
+def parallel_clouds(rng, n):
+    """Long Gaussians side by side, whose sparse ends belong to them."""
+    dimensions, k = pick(rng, 2, 2, 2, 2, 3, 5, 10), pick(rng, 2, 2, 3, 3, 4, 6)
+    size, gap = max(100, n // k), between(rng, 7, 20)
+    axes = pick(rng, 1, 3) ** rng.random(dimensions)
+    axes[:2] = 1, gap * size**0.5 / between(rng, 4.5, 25)
+    offsets, turn = gap * np.arange(k)[:, None] * np.eye(dimensions)[0], rotation(rng, dimensions)
+    return stack([(blob(rng, size, dimensions) * axes + offset) @ turn for offset in offsets])
+
+
 def wide_noise(rng, n):
     return stack([rng.normal(size=(min(n, 600), count(rng, 100, 1000)))])
 
@@ -121,4 +131,5 @@ def wide_noise(rng, n):
 UNSEEN = [
     *(cylinders, letters, sheared_blobs, chessboard, triangles, bursts, bit_strings),
     *(cities, compositions, baskets, palette, correlated_series, gaussian_kernel, wide_noise),
+    parallel_clouds,
 ]

@@ -46,10 +46,9 @@ def as_bent_matrix(rng: Rng, task: Task) -> Task:
     """Pass the distances through a rising function: a power, or one that saturates."""
     task = _matrix(rng, task)
     relative = task.data / (task.data.mean() or 1)
-    if rng.random() < 0.45:
+    if rng.random() < 0.6:
         return replace(task, data=relative ** pick(rng, 2, 2, between(rng, 0.6, 2)))
-    scaled = relative ** pick(rng, 1, 2) * between(rng, 0.5, 6)
-    return replace(task, data=pick(rng, -np.expm1(-scaled), scaled / (1 + scaled)))
+    return replace(task, data=-np.expm1(-(relative ** pick(rng, 1, 2)) * between(rng, 0.5, 4)))
 
 
 def as_close_pairs(rng: Rng, task: Task) -> Task:
@@ -98,11 +97,11 @@ def with_idle_columns(rng: Rng, task: Task) -> Task:
 
 
 def in_any_form(rng: Rng, task: Task) -> Task:
-    """Return the task as it is, or about two times in five in another form."""
+    """Return the task as it is, or about one time in three in another form."""
     draw, is_fine = rng.random(), np.bincount(task.labels + 1)[1:].mean() < 15
     if sparse.issparse(task.data) or len(task) < 20:
         return task
-    if draw < 0.08 or 0.2 < draw < 0.23:
+    if draw < 0.08:
         return as_bent_matrix(rng, task)
     if draw < 0.14 and len(task) >= 50:
         return as_graph(rng, task)
@@ -110,11 +109,11 @@ def in_any_form(rng: Rng, task: Task) -> Task:
         return as_close_pairs(rng, task)
     if draw < 0.19 and len(task) >= 50 and task.labels.min() >= 0:
         return as_connectivities(rng, task)
-    if 0.8 < draw < 0.9 and task.metric in ("euclidean", "cosine") and not is_fine:
-        if draw < 0.835:
+    if 0.83 < draw < 0.9 and task.metric in ("euclidean", "cosine") and not is_fine:
+        if draw < 0.865:
             return with_idle_columns(rng, task)
         if task.labels.max() > 0:
-            return with_near_copies(rng, task, between(rng, 0.03, 0.25))
+            return with_near_copies(rng, task, between(rng, 0.02, 0.2))
     if 0.9 < draw < 0.92 and task.labels.min() >= 0 and not is_fine:
         weights = between(rng, 1, 1e4) * rng.lognormal(0, rng.uniform(0, 1.5), len(task))
         return replace(task, weights=np.ceil(weights))

@@ -10,7 +10,7 @@ from evoclust.hierarchy.embedding import principal_axes
 from evoclust.hierarchy.point_features import LARGEST_SEEN
 from training import forms
 from training.domains import with_gross_errors
-from training.draws import Rng, between, count, directions, pick, with_background, with_noise
+from training.draws import Rng, between, count, pick, with_background
 from training.tasks import Task
 
 _FEWEST, _USUAL_MOST = 50, 2000
@@ -53,8 +53,6 @@ def _variant(rng: Rng, task: Task) -> Task:
     task = _with_classes_moved(rng, task) if rng.random() < 0.2 else task
     if task.metric in ("euclidean", "cosine"):
         task = _with_other_features(rng, task)
-    if task.metric == "euclidean" and task.n_classes > 1 and (draw := rng.random()) < 0.2:
-        task = _with_strays(rng, task) if draw < 0.1 else _with_one_class_apart(rng, task)
     return forms.in_any_form(rng, task)
 
 
@@ -86,26 +84,6 @@ def _with_classes_moved(rng: Rng, task: Task) -> Task:
         labels
     ]
     return replace(task, data=np.where((labels > 0)[:, None], moved, task.data))
-
-
-def _with_strays(rng: Rng, task: Task) -> Task:
-    """Add a few outliers, which lie too near to be set aside as remote."""
-    rows = task.data[rng.integers(len(task), size=count(rng, 1, len(task) // 20))]
-    steps = _radius(task) * between(rng, 1.5, 4) * rng.lognormal(0, 0.3, (len(rows), 1))
-    return with_noise(task, rows + steps * directions(rng, *rows.shape))
-
-
-def _with_one_class_apart(rng: Rng, task: Task) -> Task:
-    """Move a small class far from the others, which makes those no more alike."""
-    sizes = np.bincount(task.labels + 1)[1:]
-    if not len(small := np.flatnonzero((sizes > 4) & (sizes < 0.3 * len(task)))):
-        return task
-    step = _radius(task) * between(rng, 1, 6) * directions(rng, 1, task.data.shape[1])
-    return replace(task, data=task.data + step * (task.labels == rng.choice(small))[:, None])
-
-
-def _radius(task: Task) -> float:
-    return float(np.quantile(np.linalg.norm(task.data - task.data.mean(axis=0), axis=1), 0.95))
 
 
 def _with_other_features(rng: Rng, task: Task) -> Task:

@@ -12,8 +12,8 @@ from evoclust.hierarchy.tree import Across, Tree
 
 _RIVALS = [0, 1, 3, 7, 15]  # the ranks of the neighbours to whose clusters a point may move
 _FIRST_THRESHOLD, _LEAST_THRESHOLD = 0.45, 0.3
-_SCRAP_SHARE, _SCRAP_SURE = 0.1, 0.85
-_CLUMP_SIZE, _CLUMP_SHARE, _CLUMP_SURE = 10, 0.02, 2 / 3
+_SCRAP_SHARE, _CLUMP_SIZE, _CLUMP_SHARE = 0.1, 10, 0.02
+_SURE = 0.85  # the mean P that a scrap or a clump needs to stay a cluster
 _SCRAP_ROUNDS, _TEMPERATURE = 20, 0.07
 
 
@@ -69,7 +69,7 @@ def _without_clumps(pairs: Pairs, labels: Ints) -> Ints:
     is_tiny = sizes < min(_CLUMP_SIZE, _CLUMP_SHARE * sizes[1:].max(initial=0))
     if not 0 < sizes[1:] @ is_tiny[1:] < sizes[0]:  # none, or too many for so little noise
         return labels
-    is_doubtful = pairs.by_cluster(labels) < _CLUMP_SURE * sizes * (sizes - 1)
+    is_doubtful = pairs.by_cluster(labels) < _SURE * sizes * (sizes - 1)
     return np.where((is_tiny & is_doubtful)[labels + 1], NOISE, labels)
 
 
@@ -104,12 +104,13 @@ def _without_scraps(pairs: Pairs, labels: Ints, neighbours: Ints) -> Ints:
     for _ in range(_SCRAP_ROUNDS):  # each reaches only the points at a large cluster's edge
         choices = choices_of(labels, neighbours)
         masses = np.bincount(choices[:, 0], pairs.masses)[choices] + 1e-9
-        shares = pairs.affinities(choices) / masses
-        is_sure = pairs.membership * (shares[:, 0] + pairs.masses / masses[:, 0]) > _SCRAP_SURE
+        affinities = pairs.affinities(choices)
+        shares = affinities / masses
+        is_sure = pairs.membership * (shares[:, 0] + pairs.masses / masses[:, 0]) > _SURE
         shares[(choices == NOISE) | ~is_scrap(masses[:, :1], masses, shares)] = 0
         labels = np.take_along_axis(choices, shares.argmax(axis=1)[:, None], axis=1)[:, 0]
         # A point on a border may list only one of the two clusters, so its other mates count too.
-        belonging = np.maximum(shares.sum(axis=1), mates / masses.max(axis=1))
+        belonging = np.maximum(shares.sum(axis=1), (mates - affinities[:, 0]) / masses.max())
         is_stray = shares.any(axis=1) & (pairs.membership * belonging < 0.5)
         labels[is_stray] = np.where(is_sure, choices[:, 0], alone)[is_stray]
         if (is_stray | (labels == choices[:, 0])).all():

@@ -39,6 +39,5 @@ PLAIN: dict[Family, float] = {
     outlines.beside_a_plate: 7,
     outlines.lattice: 3,
     relations.small_communities: 2.5,
-    outlines.parallel_clouds: 5,
 }
 """Each family, with how often training draws it."""

@@ -40,16 +40,6 @@ def long_cloud(rng: Rng, n: int) -> Task:
     return stack([cloud * axes @ rotation(rng, dimensions)])
 
 
-def parallel_clouds(rng: Rng, n: int) -> Task:
-    """Long Gaussians side by side, whose sparse ends belong to them."""
-    dimensions, k = pick(rng, 2, 2, 2, 2, 3, 5, 10), pick(rng, 2, 2, 3, 3, 4, 6)
-    size, gap = max(100, n // k), between(rng, 7, 20)
-    axes = pick(rng, 1, 3) ** rng.random(dimensions)
-    axes[:2] = 1, gap * size**0.5 / between(rng, 4.5, 25)
-    offsets, turn = gap * np.arange(k)[:, None] * np.eye(dimensions)[0], rotation(rng, dimensions)
-    return stack([(blob(rng, size, dimensions) * axes + offset) @ turn for offset in offsets])
-
-
 def one_curve(rng: Rng, n: int) -> Task:
     """One noisy ring, arc or wave."""
     along = rng.random(n)
