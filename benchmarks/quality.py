@@ -159,6 +159,21 @@ def on_plain_inputs(_: Path) -> None:
         print(by_group(pd.DataFrame(right).T.astype(float)).round(3).to_string())
 
 
+def with_typos(data: Path) -> None:
+    """The real tables cut to 2,000 rows, with one more row or 2% more that have a huge value."""
+    rows, rng = [], np.random.default_rng(FRESH)
+    for whole, _ in held_out(data, "field/index.csv"):
+        if whole.metric == "euclidean":
+            task, row = shuffled(rng, whole, 2000), {}
+            for name, number in ("none", 0), ("one", 1), ("2%", len(task) // 50):
+                wrong = task.data[:number].astype(float)
+                wrong[:, 0] += np.ptp(task.data) * 10 ** rng.uniform(1, 4, number)
+                labels = fit(Relation(np.vstack([task.data, wrong]))).labels_
+                row[name] = task.score(labels[: len(task)])
+            rows.append(row)
+    print(len(rows), "tables:", pd.DataFrame(rows).mean().round(3).to_dict())
+
+
 def across_sizes(_: Path) -> None:
     """One mixture of Gaussians at each size, without and with 10% noise: clusters, and the ARI."""
     use_fold(None)
@@ -231,6 +246,7 @@ SECTIONS = {
     "judged": judged,
     "steered": steered,
     "plain": on_plain_inputs,
+    "typos": with_typos,
     "sizes": across_sizes,
     "sampled": sampled,
     "paper": on_the_papers_data,

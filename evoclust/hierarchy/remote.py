@@ -26,7 +26,8 @@ def central_points(sample: Sample) -> Ints:
     everyone = np.arange(len(sample))
     radii = sample.distances(np.full(len(sample), sample.to_others[0].argmin()), everyone)
     outer = np.sort(radii)[-1 - int(_MOST_REMOTE * len(radii)) :]
-    if len(sample) < _FEWEST_POINTS or not outer[0]:
+    # A network has no mistyped distances, and its walks draw each community together.
+    if len(sample) < _FEWEST_POINTS or sample.is_network or not outer[0]:
         return everyone
     gaps = (outer[1:] / outer[:-1]).clip(max=_GAP) * (outer[:-1] <= _REACH * outer[0])
     has_remote = gaps.max() == _GAP or outer[-1] > _GAP * _REACH * outer[0]

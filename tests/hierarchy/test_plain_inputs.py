@@ -15,6 +15,7 @@ from evoclust.hierarchy.model import learn
 from training.draws import count, stack, with_background, with_noise
 from training.forms import shuffled
 from training.plain import PLAIN
+from training.plain.relations import small_communities
 from training.tasks import ari, is_right
 
 DRAWS = 6
@@ -79,6 +80,13 @@ def test_remote_rows_hardly_change_how_the_others_are_clustered(errors):
     clean, labels = fit(points).labels_, fit(np.vstack([points, wrong])).labels_
     assert ari(clean, labels[:500]) > 0.95
     assert set(labels[500:]) & set(labels[:500]) <= {-1}
+
+
+def test_a_large_community_is_not_judged_apart_from_small_ones():
+    rng = np.random.default_rng(0)
+    tasks = [small_communities(rng, 800) for _ in range(10)]
+    right = [is_right(task.labels, fit(task.data, metric="similarity").labels_) for task in tasks]
+    assert sum(right) >= 9
 
 
 def test_a_matrix_of_correlations_gives_the_clusters_of_its_table():
