@@ -48,10 +48,11 @@ def scale_classically(to_landmarks: Floats, landmarks: Ints, dimensions: int) ->
 def are_squares(distances: Floats) -> bool:
     """Tell whether a matrix holds squares of Euclidean distances, as 1 less a correlation does.
 
-    Such a matrix breaks the triangle inequality, and is far from Euclidean while its root is not.
+    Such a matrix breaks the triangle inequality often, and not just in a wrong cell or two. It is
+    far from Euclidean, while its root is not.
     """
     detours = (distances[:, :, None] + distances).min(axis=1)
-    if not (distances > _SHORTCUT * detours).any():
+    if np.count_nonzero(distances > _SHORTCUT * detours) <= len(distances):
         return False
     given, root = (_non_euclidean_share(distances**power) for power in (1, 0.5))
     return given > max(_LEAST_MISFIT, _ROOT_GAIN * root)

@@ -18,6 +18,7 @@ FAR = 3.0
 """What stands for infinity, in units of about the longest finite distance."""
 _LANDMARKS, _GRAPH_LANDMARKS, _DIMENSIONS = 96, 24, 24
 _SQUARED_METRICS = ("cosine", "correlation", "sqeuclidean")
+_FEWEST_TELLING = 30  # the roots of fewer distances are often Euclidean by chance
 _MOST_UNTIED = 10_000  # breaking ties takes time n²
 
 Distances = Callable[[Ints, Ints], Floats]
@@ -134,9 +135,10 @@ def read(
 
 def _power(relation: Relation, among_landmarks: Floats) -> float:
     """Return one half for squared distances, which a matrix shows only by its values."""
-    is_matrix = relation.features is None and relation.edges is None
-    is_squared = are_squares(among_landmarks) if is_matrix else relation.metric in _SQUARED_METRICS
-    return 0.5 if is_squared else 1.0
+    if relation.features is not None:
+        return 0.5 if relation.metric in _SQUARED_METRICS else 1.0
+    can_tell = len(among_landmarks) >= _FEWEST_TELLING and among_landmarks.max() < FAR
+    return 0.5 if relation.edges is None and can_tell and are_squares(among_landmarks) else 1.0
 
 
 def _embedded(to_landmarks: Floats, landmarks: Ints) -> tuple[Embedding, Floats]:

@@ -184,6 +184,12 @@ def test_squared_distances_are_told_from_others_even_if_rounded(metric, dimensio
     assert are_squares(matrix.round(3)) == (metric in ("sqeuclidean", "cosine"))
 
 
+def test_one_wrong_cell_does_not_make_distances_look_squared():
+    matrix = squareform(pdist(np.random.default_rng(0).normal(size=(40, 60)), "cityblock"))
+    matrix[0, 1] = matrix[1, 0] = 2.5 * matrix.max()
+    assert not are_squares(matrix)
+
+
 def test_landmarks_recover_euclidean_distances():
     points, landmarks = np.random.default_rng(0).normal(size=(200, 5)), np.arange(0, 200, 9)
     to_landmarks = cdist(points, points[landmarks])
