@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from evoclust.hierarchy.neighbour_graph import intrinsic_dimension
 from evoclust.hierarchy.network import stages
 from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.point_features import LARGEST_SEEN
-from evoclust.hierarchy.remote import central_points, with_remote
+from evoclust.hierarchy.remote import central_entities, with_remote
 from evoclust.hierarchy.sample import Sample
 from evoclust.hierarchy.sampling import choose
 from evoclust.hierarchy.tree import Across, Tree
@@ -39,6 +39,7 @@ class Model:
     Attributes:
         relation: What was measured: the given relation, or a network's random walks.
         sample: The points.
+        central: The same without the remote ones.
         point_of: The point that each entity is or repeats, or -1 if it was not sampled.
         pairs: The probabilities.
         best: The best partition that was found.
@@ -46,6 +47,7 @@ class Model:
 
     relation: Relation
     sample: Sample
+    central: Sample
     point_of: Ints
     pairs: Pairs
     best: Cut
@@ -84,15 +86,18 @@ def learn(
     weights = np.bincount(inverse, knowledge.weights if knowledge else None).astype(float)
     sure = inverse[[*wanted, *(knowledge.entities if knowledge else ())]]
     is_exact = most >= len(entities)
+    read = partial(sample.read, relation, is_network=relation is not given, is_exact=is_exact)
 
     def from_sample(size: int) -> Model:
         chosen, counted = choose(relation, entities, weights, size, sure)
         what, way_out = f"a model of {len(chosen):,} entities", "Cluster a part at a time."
         require_memory(_BYTES_PER_POINT * len(chosen), what, way_out)
-        points = sample.read(relation, entities[chosen], counted, relation is not given, is_exact)
+        points = read(entities[chosen], counted)
+        kept = np.isin(entities[chosen], central_entities(points))
+        central = points if kept.all() else read(entities[chosen[kept]], counted[kept])
         point_of = np.full(len(entities), -1, np.int32)
         point_of[inverse[points.entities]] = np.arange(len(points))
-        return Model(relation, points, point_of[inverse], *_judge(relation, points))
+        return Model(relation, points, central, point_of[inverse], *_judge(points, central))
 
     has_pilot = may_stop and not is_exact and given.edges is None
     if has_pilot and _is_beyond_doubt(pilot := from_sample(math.ceil(_PILOT_SHARE * most))):
@@ -112,7 +117,7 @@ def knowing_count(model: Model, count: int) -> Model:
     """
     if len(model.sample) <= 2:
         return model
-    counted, across = _opinion(model.relation, model.sample, count)
+    counted, across = _opinion(model.sample, model.central, count)
     pairs = replace(counted, together=list(np.mean([model.pairs.together, counted.together], 0)))
     best = best_partition(pairs, across, model.sample.lists.indices)
     return replace(model, pairs=pairs, best=best)
@@ -130,28 +135,26 @@ def _distinct(relation: Relation, knowledge: Knowledge | None) -> tuple[Ints, In
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
-def _judge(relation: Relation, points: Sample) -> tuple[Pairs, Cut]:
+def _judge(points: Sample, central: Sample) -> tuple[Pairs, Cut]:
     weights, n = points.weights, len(points)
     if n == 1 or (n == 2 and points.lists.distances.max() < sample.FAR):
         # One distance is neither near nor far. Only repeats of both points set them apart.
         tree, is_split = Tree.of(np.array([[0, 1]])[: n - 1]), int(weights.min() > 2)
         pairs = Pairs([tree], [np.full(n - 1, 1.0 - is_split)], np.ones(n), weights)
         return pairs, Cut(np.arange(n) * is_split, tree)
-    pairs, across = _opinion(relation, points)
+    pairs, across = _opinion(points, central)
     return pairs, best_partition(pairs, across, points.lists.indices)
 
 
 def _opinion(
-    relation: Relation, points: Sample, count: int | None = None
+    points: Sample, central: Sample, count: int | None = None
 ) -> tuple[Pairs, list[Across]]:
     """Judge the points, and if some are remote, the others again without them."""
     whole, across = _second_opinion(points, count)
-    if len(kept := central_points(points)) == len(points):
+    if central is points:
         return whole, across
-    kept = kept[points.entities[kept].argsort()]
-    entities, weights = points.entities[kept], points.weights[kept]
-    central = sample.read(relation, entities, weights, points.is_network, points.is_exact)
-    kept = kept[entities.searchsorted(central.entities)]
+    order = points.entities.argsort()
+    kept = order[points.entities.searchsorted(central.entities, sorter=order)]
     pairs = with_remote(_second_opinion(central, count)[0], kept, whole)
     return pairs, [Across.of(tree, pairs.trees) for tree in pairs.trees]
 

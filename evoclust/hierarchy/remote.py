@@ -18,8 +18,8 @@ _GAP = 3  # as a ratio of radii; beyond it, a point is farther from the others t
 _REACH = 10  # how many times as far out as most points a gap is sought
 
 
-def central_points(sample: Sample) -> Ints:
-    """Return the points inside the first wide gap in the distances from the medoid, or all.
+def central_entities(sample: Sample) -> Ints:
+    """Return the entities inside the first wide gap in the distances from the medoid, or all.
 
     Outliers of all magnitudes leave no wide gap. If they go very far out, the widest will do.
     """
@@ -28,10 +28,10 @@ def central_points(sample: Sample) -> Ints:
     outer = np.sort(radii)[-1 - int(_MOST_REMOTE * len(radii)) :]
     # A network has no mistyped distances, and its walks draw each community together.
     if len(sample) < _FEWEST_POINTS or sample.is_network or not outer[0]:
-        return everyone
+        return sample.entities
     gaps = (outer[1:] / outer[:-1]).clip(max=_GAP) * (outer[:-1] <= _REACH * outer[0])
     has_remote = gaps.max() == _GAP or outer[-1] > _GAP * _REACH * outer[0]
-    return everyone[radii <= outer[gaps.argmax()]] if has_remote else everyone
+    return sample.entities[radii <= outer[gaps.argmax()]] if has_remote else sample.entities
 
 
 def with_remote(central: Pairs, points: Ints, whole: Pairs) -> Pairs:

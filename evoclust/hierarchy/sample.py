@@ -40,7 +40,6 @@ class Sample:
         distances: Gives the finite distance of each of some pairs of points.
         cells: If the distances are shortest paths, the nearest point of every node of the graph.
         is_network: Whether the distances come from random walks.
-        is_exact: Whether exact lists were asked for.
     """
 
     entities: Ints
@@ -54,7 +53,6 @@ class Sample:
     distances: Distances
     cells: Neighbours | None
     is_network: bool
-    is_exact: bool
 
     def __len__(self) -> int:
         return len(self.entities)
@@ -129,7 +127,6 @@ def read(
         distances,
         cells,
         is_network,
-        is_exact,
     )
 
 
