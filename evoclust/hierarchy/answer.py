@@ -7,7 +7,7 @@ import numpy as np
 
 from evoclust._support.arrays import NOISE, Bools, Floats, Ints
 from evoclust.hierarchy.counts import with_count
-from evoclust.hierarchy.cuts import Cut
+from evoclust.hierarchy.cuts import SCRAP_SHARE, Cut
 from evoclust.hierarchy.dendrogram import Dendrogram, dendrogram
 from evoclust.hierarchy.knowledge import Knowledge
 from evoclust.hierarchy.model import RESOLVED, Model, learn
@@ -19,7 +19,7 @@ from evoclust.hierarchy.steering import steer
 from evoclust.operators.labels import rgf_reorder
 from evoclust.relation import Relation
 
-_UNSEEN_COST = 0.01  # if every cluster were too small for the sample to show
+_SCRAP_COST = 0.01  # if every cluster were a scrap
 
 
 @dataclass(frozen=True)
@@ -152,8 +152,8 @@ class Answer:
     def score(self, labels: Ints) -> float:
         """Return the expected adjusted Rand index of the entities' labels, from the sample's.
 
-        The sample holds some of every group that was found, so a cluster without a pair in it is
-        likely a chance clump. The index cannot see those, and they cost a little.
+        A cluster that holds only noise or a scrap of one of the start's is likely a chance clump.
+        The index hardly sees those, so they cost a little besides.
         """
         return self._score(labels.take(self.model.sample.entities), int(labels.max()) + 1)
 
@@ -164,11 +164,16 @@ class Answer:
         return self._score(labels, int(labels.max()) + 1)
 
     def _score(self, sampled: Ints, count: int) -> float:
-        score = self.pairs.expected_ari(sampled)
-        if len(self.model.unsampled[0]) and count:
-            sizes = np.bincount(sampled + 1, self.pairs.weights, count + 1)[1:]
-            score -= _UNSEEN_COST * float(np.mean(sizes < 2))
-        return score
+        held = np.bincount(sampled + 1, self._shares, count + 1)[1:]
+        scraps = int(np.count_nonzero(held < SCRAP_SHARE))
+        return self.pairs.expected_ari(sampled) - _SCRAP_COST * scraps / max(1, count)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        """Each point's share of its cluster in the start, or 0 for noise."""
+        labels, weights = self.dendrogram.partition(self.start), self.pairs.weights
+        shares: Floats = (labels != NOISE) * weights / np.bincount(labels + 1, weights)[labels + 1]
+        return shares
 
 
 def _answer(relation: Relation, request: Request) -> Answer:

@@ -12,7 +12,7 @@ from evoclust.hierarchy.tree import Across, Tree
 
 _RIVALS = [0, 1, 3, 7, 15]  # the ranks of the neighbours to whose clusters a point may move
 _FIRST_THRESHOLD, _LEAST_THRESHOLD = 0.45, 0.3
-_SCRAP_SHARE, _CLUMP_SIZE, _CLUMP_SHARE = 0.1, 10, 0.02
+SCRAP_SHARE, _CLUMP_SIZE, _CLUMP_SHARE = 0.1, 10, 0.02
 _SURE = 0.85  # the mean P that a scrap or a clump needs to stay a cluster
 _SCRAP_ROUNDS, _TEMPERATURE = 20, 0.07
 
@@ -96,8 +96,8 @@ def _without_scraps(pairs: Pairs, labels: Ints, neighbours: Ints) -> Ints:
     """Give the points of scraps to the likeliest large cluster beside them.
 
     The index gains a trifle by leaving doubtful points out of a large cluster, but nobody would
-    call them a cluster of their own. Those with less than even odds of belonging there are noise,
-    unless they surely belong together.
+    call them a cluster of their own. Those that more likely belong to no large cluster than to that
+    one are noise, unless they surely belong together.
     """
     alone = len(labels) + np.arange(len(labels))
     mates = pairs.affinities(np.zeros((len(labels), 1), np.int32))[:, 0]
@@ -111,7 +111,8 @@ def _without_scraps(pairs: Pairs, labels: Ints, neighbours: Ints) -> Ints:
         labels = np.take_along_axis(choices, shares.argmax(axis=1)[:, None], axis=1)[:, 0]
         # A point on a border may list only one of the two clusters, so its other mates count too.
         belonging = np.maximum(shares.sum(axis=1), (mates - affinities[:, 0]) / masses.max())
-        is_stray = shares.any(axis=1) & (pairs.membership * belonging < 0.5)
+        in_best, in_none = pairs.membership * shares.max(axis=1), 1 - pairs.membership * belonging
+        is_stray = shares.any(axis=1) & (in_none > in_best)
         labels[is_stray] = np.where(is_sure, choices[:, 0], alone)[is_stray]
         if (is_stray | (labels == choices[:, 0])).all():
             break
@@ -124,7 +125,7 @@ def is_scrap(mass: Floats, beside: Floats, together: Floats) -> Bools:
     The smaller it is, the less doubt it takes. The limit is about where joining them lowers the
     expected variation of information (Wade and Ghahramani, 2018).
     """
-    return mass < beside * np.minimum(together**2, _SCRAP_SHARE)
+    return mass < beside * np.minimum(together**2, SCRAP_SHARE)
 
 
 def choices_of(labels: Ints, neighbours: Ints) -> Ints:
