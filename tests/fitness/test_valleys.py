@@ -45,7 +45,8 @@ def test_the_score_is_near_the_true_adjusted_rand_index():
 
 @pytest.mark.parametrize("source", [-1, 2], ids=["of noise", "off a cluster"])
 def test_a_clump_of_three_costs_more_than_its_few_pairs(source):
-    clump = np.flatnonzero(TRUTH == source)[np.argsort(-POINTS[TRUTH == source, 1])[:3]]
+    rows = np.flatnonzero(np.equal(TRUTH, source))
+    clump = rows[np.argsort(-POINTS[rows, 1])[:3]]
     as_noise, as_cluster = TRUTH.copy(), TRUTH.copy()
     as_noise[clump], as_cluster[clump] = -1, 3
     assert score(as_noise) - score(as_cluster) == pytest.approx(0.01 / 4, abs=3e-4)
