@@ -38,12 +38,13 @@ def weigh_trees(pairs: Pairs) -> Pairs:
     return replace(pairs, together=list(np.array(pairs.together) * (says / says.mean())[:, None]))
 
 
-def best_partition(pairs: Pairs, across: list[Across], neighbours: Ints) -> Cut:
+def best_partition(pairs: Pairs, neighbours: Ints) -> Cut:
     """Return the best cut of any tree, after moving single points.
 
     The index is a ratio, which Dinkelbach's method (1967) maximises through a sum with a threshold.
     """
-    shares, threshold = [pairs.across(each) for each in across], _FIRST_THRESHOLD
+    shares = [pairs.across(Across.of(tree, pairs.trees)) for tree in pairs.trees]
+    threshold = _FIRST_THRESHOLD
     for _ in range(2):
         cuts = [
             best_cut(*each, pairs.masses, threshold)

@@ -20,12 +20,14 @@ from evoclust.hierarchy.point_features import LARGEST_SEEN
 from evoclust.hierarchy.remote import central_entities, with_remote
 from evoclust.hierarchy.sample import Sample
 from evoclust.hierarchy.sampling import choose
-from evoclust.hierarchy.tree import Across, Tree
+from evoclust.hierarchy.tree import Tree
+from evoclust.hierarchy.whitening import whitened_by_clusters
 from evoclust.relation import Neighbours, Relation
 
 # A sample is too small if more than this share of it lies in clusters of fewer points than this.
 _MOST_UNRESOLVED, RESOLVED = 0.1, 10
 _GROWTH = 4
+_SURE = 0.9  # above this confidence a second view changes next to nothing
 _PILOT_SHARE, _PILOT_LEAST_SIZE, _PILOT_CONFIDENCE, _PILOT_COHESION = 0.3, 40, 0.93, 0.98
 _BYTES_PER_POINT = 18_000
 VOTERS = 6
@@ -39,7 +41,8 @@ class Model:
     Attributes:
         relation: What was measured: the given relation, or a network's random walks.
         sample: The points.
-        central: The same without the remote ones.
+        views: What the trees were built on: the points that are not remote, in turn as given and
+            perhaps whitened.
         point_of: The point that each entity is or repeats, or -1 if it was not sampled.
         pairs: The probabilities.
         best: The best partition that was found.
@@ -47,7 +50,7 @@ class Model:
 
     relation: Relation
     sample: Sample
-    central: Sample
+    views: tuple[Sample, ...]
     point_of: Ints
     pairs: Pairs
     best: Cut
@@ -97,7 +100,7 @@ def learn(
         central = points if kept.all() else read(entities[chosen[kept]], counted[kept])
         point_of = np.full(len(entities), -1, np.int32)
         point_of[inverse[points.entities]] = np.arange(len(points))
-        return Model(relation, points, central, point_of[inverse], *_judge(points, central))
+        return Model(relation, points, (central,), point_of[inverse], *_judge(points, central))
 
     has_pilot = may_stop and not is_exact and given.edges is None
     if has_pilot and _is_beyond_doubt(pilot := from_sample(math.ceil(_PILOT_SHARE * most))):
@@ -106,7 +109,7 @@ def learn(
     while len(model.sample) < np.count_nonzero(weights) and not _is_resolved(model):
         most *= _GROWTH if most * _GROWTH**2 < 2 * len(entities) else _GROWTH**2
         model = from_sample(most)
-    return model
+    return _with_second_view(model) if _may_gain(model) else model
 
 
 @serial_blas()
@@ -117,9 +120,12 @@ def knowing_count(model: Model, count: int) -> Model:
     """
     if len(model.sample) <= 2:
         return model
-    counted, across = _opinion(model.sample, model.central, count)
-    pairs = replace(counted, together=list(np.mean([model.pairs.together, counted.together], 0)))
-    best = best_partition(pairs, across, model.sample.lists.indices)
+    counted = np.vstack([_opinion(view, count).together for view in model.views])
+    together = np.array(model.pairs.together)
+    central = together[:, : counted.shape[1]]  # the merges of remote points come last
+    central += (counted - central) / 2
+    pairs = replace(model.pairs, together=list(together))
+    best = best_partition(pairs, model.sample.lists.indices)
     return replace(model, pairs=pairs, best=best)
 
 
@@ -136,35 +142,47 @@ def _distinct(relation: Relation, knowledge: Knowledge | None) -> tuple[Ints, In
 
 
 def _judge(points: Sample, central: Sample) -> tuple[Pairs, Cut]:
+    """Judge the points, and if some are remote, the others again without them."""
     weights, n = points.weights, len(points)
     if n == 1 or (n == 2 and points.lists.distances.max() < sample.FAR):
         # One distance is neither near nor far. Only repeats of both points set them apart.
         tree, is_split = Tree.of(np.array([[0, 1]])[: n - 1]), int(weights.min() > 2)
         pairs = Pairs([tree], [np.full(n - 1, 1.0 - is_split)], np.ones(n), weights)
         return pairs, Cut(np.arange(n) * is_split, tree)
-    pairs, across = _opinion(points, central)
-    return pairs, best_partition(pairs, across, points.lists.indices)
+    pairs = _opinion(points)
+    if central is not points:
+        pairs = with_remote(_opinion(central), points.places(central.entities), pairs)
+    return pairs, best_partition(pairs, points.lists.indices)
 
 
-def _opinion(
-    points: Sample, central: Sample, count: int | None = None
-) -> tuple[Pairs, list[Across]]:
-    """Judge the points, and if some are remote, the others again without them."""
-    whole, across = _second_opinion(points, count)
-    if central is points:
-        return whole, across
-    order = points.entities.argsort()
-    kept = order[points.entities.searchsorted(central.entities, sorter=order)]
-    pairs = with_remote(_second_opinion(central, count)[0], kept, whole)
-    return pairs, [Across.of(tree, pairs.trees) for tree in pairs.trees]
+def _with_second_view(model: Model) -> Model:
+    """Judge doubtful data again in coordinates that suit its clusters, and pool both opinions."""
+    first, (central,) = model.pairs, model.views
+    places = model.sample.places(central.entities)
+    relation = Relation(whitened_by_clusters(central.wide, model.best.labels[places]))
+    view = sample.read(relation, np.arange(len(central)), central.weights, False)
+    second = with_remote(_opinion(view), places[view.entities], first)
+    trees, together = first.trees + second.trees, first.together + second.together
+    pairs = replace(first, trees=trees, together=together)  # the axes omit what marks noise
+    best = best_partition(pairs, model.sample.lists.indices)
+    return replace(model, views=(central, view), pairs=pairs, best=best)
 
 
-def _second_opinion(points: Sample, count: int | None) -> tuple[Pairs, list[Across]]:
+def _may_gain(model: Model) -> bool:
+    """Tell whether the model is in doubt, on data whose axes show its clusters."""
+    points, labels = model.views[0], model.best.labels
+    if points.is_shape or points.is_network or points.cells is not None:
+        return False
+    is_large = (labels != NOISE) & (np.bincount(labels + 1)[labels + 1] >= RESOLVED)
+    return bool(is_large.mean() > 0.5 and model.pairs.expected_ari(labels, 1) < _SURE)
+
+
+def _opinion(points: Sample, count: int | None = None) -> Pairs:
     (first, second), described = stages(points.is_shape, bool(count)), Description.of(points)
     pairs = described.with_context(described.opinion(first), count).opinion(second)
     if len(points) > 2 * LARGEST_SEEN:  # so many pairs outweigh the true ones even at a faded p
         pairs = replace(pairs, together=[each * (each > UNRESOLVED) for each in pairs.together])
-    return weigh_trees(pairs), described.across
+    return weigh_trees(pairs)
 
 
 def _is_beyond_doubt(model: Model) -> bool:

@@ -44,9 +44,10 @@ def with_remote(central: Pairs, points: Ints, whole: Pairs) -> Pairs:
         merges = outer.joining(remote[:-1], remote[1:])
         ranked = merges.argsort()
         leaves = points[inner.order[inner.starts[inner.children]]]
-        links = np.vstack([leaves, np.c_[remote[:-1], remote[1:]][ranked], [points[0], remote[0]]])
+        last = np.c_[points[: len(remote[:1])], remote[:1]]
+        links = np.vstack([leaves, np.c_[remote[:-1], remote[1:]][ranked], last])
         trees.append(Tree.of(merges_along(links[:, 0], links[:, 1], len(outer.order))))
-        together.append(np.concatenate([inside, outside[merges[ranked]], [0]]))
+        together.append(np.concatenate([inside, outside[merges[ranked]], np.zeros(len(last))]))
     membership = whole.membership.copy()
     membership[points] = central.membership
     return Pairs(trees, together, membership, whole.weights)

@@ -62,6 +62,11 @@ class Sample:
         """Whether the points lie in three dimensions or fewer."""
         return bool(self.wide.shape[1] <= 3)
 
+    def places(self, entities: Ints) -> Ints:
+        """Return the point that each of some sampled entities is."""
+        order = self.entities.argsort()
+        return order[self.entities.searchsorted(entities, sorter=order)]
+
     def standardised(self, points: Ints, distances: Floats) -> Floats:
         """Return distances from some points in deviations from their mean ones.
 
