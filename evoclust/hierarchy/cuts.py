@@ -13,7 +13,8 @@ from evoclust.hierarchy.tree import Across, Tree
 _RIVALS = [0, 1, 3, 7, 15]  # the ranks of the neighbours to whose clusters a point may move
 _FIRST_THRESHOLD, _LEAST_THRESHOLD = 0.45, 0.3
 SCRAP_SHARE, _CLUMP_SIZE, _CLUMP_SHARE = 0.1, 10, 0.02
-_SURE = 0.85  # the mean P that a scrap or a clump needs to stay a cluster
+# The mean P needed to stay a cluster. Reachability cannot show a triple, so a fifth may be lacking.
+_SURE_SCRAP, _SURE_CLUMP = 0.8, 0.85
 _SCRAP_ROUNDS, _TEMPERATURE = 20, 0.07
 
 
@@ -70,7 +71,7 @@ def _without_clumps(pairs: Pairs, labels: Ints) -> Ints:
     is_tiny = sizes < min(_CLUMP_SIZE, _CLUMP_SHARE * sizes[1:].max(initial=0))
     if not 0 < sizes[1:] @ is_tiny[1:] < sizes[0]:  # none, or too many for so little noise
         return labels
-    is_doubtful = pairs.by_cluster(labels) < _SURE * sizes * (sizes - 1)
+    is_doubtful = pairs.by_cluster(labels) < _SURE_CLUMP * sizes * (sizes - 1)
     return np.where((is_tiny & is_doubtful)[labels + 1], NOISE, labels)
 
 
@@ -86,9 +87,13 @@ def polish(pairs: Pairs, labels: Ints, neighbours: Ints, threshold: float) -> In
         sizes[:, 0] -= kept
         gains = pairs.membership[:, None] * pairs.affinities(choices) - threshold * sizes
         gains[choices == NOISE] = -np.inf
+        # Two that seek each other would swap places for ever. So half move at a time, and of two
+        # lone points only the one with the higher label (Lu, Halappanavar and Kalyanaraman, 2015).
+        is_lone = np.bincount(labels)[choices] == 1
+        gains[is_lone & is_lone[:, :1] & (choices > labels[:, None])] = -np.inf
         best = gains.argmax(axis=1)
-        moved = np.where(gains[everyone, best] > 0, choices[everyone, best], len(labels) + everyone)
-        # Half move at a time, or two that seek each other would swap places for ever.
+        alone = np.where(is_lone[:, 0], labels, len(labels) + everyone)
+        moved = np.where(gains[everyone, best] > 0, choices[everyone, best], alone)
         labels = np.where(everyone % 2 == turn % 2, moved, labels)
     return labels
 
@@ -107,7 +112,7 @@ def _without_scraps(pairs: Pairs, labels: Ints, neighbours: Ints) -> Ints:
         masses = np.bincount(choices[:, 0], pairs.masses)[choices] + 1e-9
         affinities = pairs.affinities(choices)
         shares = affinities / masses
-        is_sure = pairs.membership * (shares[:, 0] + pairs.masses / masses[:, 0]) > _SURE
+        is_sure = pairs.membership * (shares[:, 0] + pairs.masses / masses[:, 0]) > _SURE_SCRAP
         shares[(choices == NOISE) | ~is_scrap(masses[:, :1], masses, shares)] = 0
         labels = np.take_along_axis(choices, shares.argmax(axis=1)[:, None], axis=1)[:, 0]
         # A point on a border may list only one of the two clusters, so its other mates count too.
