@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import entr
 
 from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.hierarchy.cuts import Cut, choices_of
@@ -32,14 +33,12 @@ def with_count(model: Model, count: int) -> Cut:
 
 
 def _merit(model: Model, labels: Ints, doubt: float) -> float:
-    """Add a Dirichlet prior on the sizes to the index, which alone makes up a count with scraps.
+    """Add the entropy of the sizes to the index, which alone makes up a count with scraps.
 
-    The prior grows with the model's doubt, so that it splits no sure, large cluster.
+    Its weight grows with the model's doubt, so that it splits no sure, large cluster.
     """
     sizes = np.bincount(labels + 1, model.pairs.weights)[1:]
-    sizes = sizes[sizes > 0]
-    prior = float(np.log(sizes / sizes.mean()).mean())
-    return model.pairs.expected_ari(labels) + doubt * prior / 2
+    return model.pairs.expected_ari(labels) + doubt * float(entr(sizes / sizes.sum()).sum()) / 2
 
 
 def _candidates(model: Model, count: int) -> Iterator[Cut]:
