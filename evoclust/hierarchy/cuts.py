@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoclust._support.arrays import NOISE, Bools, Floats, Ints
-from evoclust._support.kernels import kernel
+from evoclust._support.kernels import kernel, map_threads
 from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.tree import Across, Tree
 
@@ -44,7 +44,8 @@ def best_partition(pairs: Pairs, neighbours: Ints) -> Cut:
 
     The index is a ratio, which Dinkelbach's method (1967) maximises through a sum with a threshold.
     """
-    shares = [pairs.across(Across.of(tree, pairs.trees)) for tree in pairs.trees]
+    work = 100 * len(neighbours) * len(pairs.trees)
+    shares = map_threads(lambda tree: pairs.across(Across.of(tree, pairs.trees)), pairs.trees, work)
     threshold = _FIRST_THRESHOLD
     for _ in range(2):
         cuts = [

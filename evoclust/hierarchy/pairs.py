@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from evoclust._support.arrays import NOISE, Floats, Ints
-from evoclust._support.kernels import kernel
+from evoclust._support.kernels import kernel, map_threads
 from evoclust.hierarchy.linkage import merges_along
 from evoclust.hierarchy.tree import Across, Tree, last_merge
 
 _SURE = 1e-3
+_STEPS_PER_VISIT = 10
 
 
 @dataclass(frozen=True)
@@ -75,13 +76,18 @@ class Pairs:
 
     def _swept(self, choices: Ints, steps: tuple[int, ...]) -> Floats:
         choices = np.ascontiguousarray(choices, np.int32)
-        totals, stacks = np.zeros(choices.size), np.empty((choices.size + 1, 2), np.int32)
-        sums, tops = np.zeros((choices.size + 1, 2)), np.empty((choices.max() + 1, 2), np.int32)
-        for tree, shares in zip(self.trees, self.together, strict=True):
-            for step in steps:
+
+        def along(step: int) -> Floats:
+            totals, stacks = np.zeros(choices.size), np.empty((choices.size + 1, 2), np.int32)
+            sums, tops = np.zeros((choices.size + 1, 2)), np.empty((choices.max() + 1, 2), np.int32)
+            for tree, shares in zip(self.trees, self.together, strict=True):
                 tops[:] = -1
                 _sweep(tree, shares, self.masses, choices, step, tops, stacks, sums, totals)
-        return totals.reshape(choices.shape) / len(self.trees)
+            return totals.reshape(choices.shape)
+
+        work = _STEPS_PER_VISIT * choices.size * len(self.trees) * (len(steps) - 1)
+        affinities: Floats = np.sum(map_threads(along, steps, work), axis=0) / len(self.trees)
+        return affinities
 
     def affinity_to(self, shares: Floats) -> Floats:
         """Return each point's mean probability to the points with `shares`, if none is noise."""
