@@ -10,7 +10,8 @@ from evoclust.hierarchy.counts import with_count
 from evoclust.hierarchy.cuts import SCRAP_SHARE, Cut
 from evoclust.hierarchy.dendrogram import Dendrogram, dendrogram
 from evoclust.hierarchy.knowledge import Knowledge
-from evoclust.hierarchy.model import RESOLVED, Model, learn
+from evoclust.hierarchy.learning import RESOLVED, learn
+from evoclust.hierarchy.model import Model
 from evoclust.hierarchy.pairs import Pairs
 from evoclust.hierarchy.placement import Anchors, place_entities
 from evoclust.hierarchy.point_features import LARGEST_SEEN

@@ -5,7 +5,8 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from evoclust._support.arrays import NOISE, Floats, Ints
-from evoclust.hierarchy.model import RESOLVED, Model
+from evoclust.hierarchy.learning import RESOLVED
+from evoclust.hierarchy.model import Model
 from evoclust.hierarchy.placement import Anchors
 from evoclust.relation import Relation
 

@@ -35,7 +35,7 @@ def central_entities(sample: Sample) -> Ints:
 
 
 def with_remote(central: Pairs, points: Ints, whole: Pairs) -> Pairs:
-    """Return the probabilities of `central` for some `points`, and of `whole` among the rest."""
+    """Return the probabilities of `central` for some `points`, and of `whole` among any others."""
     trees, together = [], []
     for inner, inside, outer, outside in zip(
         central.trees, central.together, whole.trees, whole.together, strict=True
@@ -44,7 +44,7 @@ def with_remote(central: Pairs, points: Ints, whole: Pairs) -> Pairs:
         merges = outer.joining(remote[:-1], remote[1:])
         ranked = merges.argsort()
         leaves = points[inner.order[inner.starts[inner.children]]]
-        last = np.c_[points[: len(remote[:1])], remote[:1]]
+        last = np.c_[points[: min(1, len(remote))], remote[:1]]
         links = np.vstack([leaves, np.c_[remote[:-1], remote[1:]][ranked], last])
         trees.append(Tree.of(merges_along(links[:, 0], links[:, 1], len(outer.order))))
         together.append(np.concatenate([inside, outside[merges[ranked]], np.zeros(len(last))]))

@@ -13,7 +13,7 @@ from sklearn.datasets import load_digits, make_blobs
 from sklearn.neighbors import kneighbors_graph
 
 from evoclust import DBSCANRC, MultiDensityRC, Relation, load, read
-from evoclust.hierarchy import model as learning
+from evoclust.hierarchy import model as modelling
 
 STORED = Path(__file__).parents[1] / "data" / "models-v1"
 CENTRES = np.array([[10, 0], [30, 20], [0, 50]])
@@ -59,7 +59,7 @@ def test_a_loaded_model_is_the_saved_one_and_needs_no_network(make, form, tmp_pa
     metric, data, new = FORMS[form]
     model = make(metric=metric, n_clusters=(2, 9), generations=3).fit(data)
     model.save(tmp_path / "model")
-    monkeypatch.delattr(learning, "stages")
+    monkeypatch.delattr(modelling, "stages")
     load(tmp_path / "model").save(tmp_path / "again")
     loaded = load(tmp_path / "again")
     assert loaded.get_params() == model.get_params()

@@ -10,8 +10,8 @@ from evoclust import Clustering, MultiDensityRC, Relation
 from evoclust.fitness import valleys
 from evoclust.hierarchy import rare
 from evoclust.hierarchy.answer import Answer, Request
+from evoclust.hierarchy.learning import learn
 from evoclust.hierarchy.lists import within_cells
-from evoclust.hierarchy.model import learn
 from training.draws import count, stack, with_background, with_noise
 from training.forms import shuffled
 from training.plain import PLAIN

@@ -13,7 +13,7 @@ from sklearn.neighbors import kneighbors_graph
 
 from evoclust import Relation
 from evoclust.hierarchy import graphs, sample
-from evoclust.hierarchy.cuts import best_cut
+from evoclust.hierarchy.cuts import best_cut, polish
 from evoclust.hierarchy.description import Description
 from evoclust.hierarchy.embedding import are_squares, scale_classically
 from evoclust.hierarchy.linkage import average_linkage, connected, ward_linkage
@@ -64,7 +64,7 @@ def test_the_merge_that_joins_two_points(seed):
     np.testing.assert_array_equal(tree.joining(j, i), merge_matrix(tree)[i, j])
 
 
-@pytest.mark.parametrize("n_remote", [1, 2, 7])
+@pytest.mark.parametrize("n_remote", [0, 1, 2, 7])
 def test_remote_points_keep_their_own_probabilities_and_share_none(n_remote):
     rng, n = np.random.default_rng(n_remote), 20 + n_remote
     (central, inside), (whole, expected) = (random_pairs(rng, k, np.ones(k)) for k in (20, n))
@@ -74,6 +74,16 @@ def test_remote_points_keep_their_own_probabilities_and_share_none(n_remote):
     pairs, ends = with_remote(central, points, whole), np.triu_indices(n, 1)
     np.testing.assert_allclose(pairs.between(*ends), expected[ends])
     np.testing.assert_array_equal(pairs.membership[points], central.membership)
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_lone_points_that_belong_together_find_each_other(step):
+    groups = np.arange(36) // (3 * step) * step + np.arange(36) % step
+    points = 100.0 * groups[:, None] + np.random.default_rng(0).random((36, 1))
+    merges = linkage(points, "single")
+    pairs = Pairs([Tree.of(merges[:, :2])], [1.0 * (merges[:, 2] < 2)], np.ones(36), np.ones(36))
+    labels = polish(pairs, np.arange(36), Relation(points).neighbours(16).indices, 0.45)
+    assert adjusted_rand_score(groups, labels) == 1
 
 
 @seeds
