@@ -30,7 +30,7 @@ def moons(n: int, _: int):
     return add_noise(points, labels, 1 / 19, np.random.default_rng(7))
 
 
-def topics(n: int, dimensions: int):
+def topics(n: int, dimensions: int, apart: float = 1):
     """Sixty topics of unequal size, each spread in a few directions and blurred in all."""
     rng = np.random.default_rng(7)
     labels = rng.choice(60, n, p=rng.dirichlet(np.full(60, 4)))
@@ -38,8 +38,14 @@ def topics(n: int, dimensions: int):
     for topic in range(60):
         rows = np.flatnonzero(labels == topic)
         centre, *axes = rng.standard_normal((9, dimensions), np.float32)
-        points[rows] += centre + 0.25 * rng.standard_normal((len(rows), 8), np.float32) @ axes
+        spread = 0.25 * rng.standard_normal((len(rows), 8), np.float32) @ axes
+        points[rows] += apart * centre + spread
     return points, labels
+
+
+def close_topics(n: int, dimensions: int):
+    """Topics that overlap, so that the model is in doubt and takes its longest way."""
+    return topics(n, dimensions, 0.3)
 
 
 def pairs(n: int, dimensions: int):
@@ -58,6 +64,7 @@ CASES = {
     "moons-100k-2": (moons, 100_000, 2, "euclidean", ["fast-hdbscan"], BOTH),
     "blobs-1m-2": (blobs, 1_000_000, 2, "euclidean", ["fast-hdbscan"], BOTH),
     "topics-100k-384": (topics, 100_000, 384, "cosine", ["evoc"], DEFAULT),
+    "close-100k-384": (close_topics, 100_000, 384, "cosine", ["evoc"], DEFAULT),
     "topics-1m-384": (topics, 1_000_000, 384, "cosine", [], DEFAULT),
     "pairs-100k-64": (pairs, 100_000, 64, "euclidean", [], DEFAULT),
 }

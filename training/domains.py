@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.metrics import pairwise_distances
 
 from evoclust._support.arrays import Floats
 from training.draws import (
@@ -43,6 +44,27 @@ def embeddings(rng: Rng, n: int) -> Task:
         axes = rng.normal(size=(count(rng, 1, 4), width)) * decay * between(rng, 0.4, 2)
         task = replace(task, data=task.data + rng.normal(size=(len(task), len(axes))) @ axes)
     return replace(task, metric=pick(rng, "euclidean", "cosine"))
+
+
+def faint_topics(rng: Rng, n: int) -> Task:
+    """Classes in hundreds of dimensions that only near neighbours show, and no few axes do."""
+    k = pick(rng, 1, *[count(rng, 3, min(150, n // 15))] * 6)
+    width, latent, spread = count(rng, 48, 600), count(rng, 1, 24), rng.uniform(0, 0.8)
+    decay, parts = np.arange(1, width + 1) ** -pick(rng, 0, rng.uniform(0, 0.4)), []
+    for size in sizes(rng, n, k, 8):
+        axes = rng.normal(0, spread / latent**0.5, (latent, width))
+        part = rng.normal(size=(size, width)) + rng.normal(size=(size, latent)) @ axes
+        parts.append(part * rng.lognormal(0, pick(rng, 0, 0.03)))
+    task, metric = stack(parts), pick(rng, "euclidean", "cosine", "cosine")
+    offsets = rng.normal(0, 0.1, (k, width))[task.labels]
+    probes, wanted = rng.integers(len(task), size=100), rng.uniform(0.45, 0.98)
+    # The classes move apart until enough of the neighbours agree.
+    for apart in 1.15 ** np.arange(25):
+        data = (task.data + apart * offsets) * decay
+        near = pairwise_distances(data[probes], data, metric).argpartition(7)[:, :8]
+        if np.mean(task.labels[near] == task.labels[probes, None]) >= max(wanted, 0.3 + 1.5 / k):
+            break
+    return replace(task, data=data, metric=metric)
 
 
 def documents(rng: Rng, n: int) -> Task:

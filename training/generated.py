@@ -30,6 +30,7 @@ _SHAPES: dict[Family, float] = {
 }
 _DOMAINS: dict[Family, float] = {
     domains.embeddings: 8,
+    domains.faint_topics: 9,
     domains.documents: 3,
     domains.cells: 5,
     domains.measurements: 6,

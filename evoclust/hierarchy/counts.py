@@ -8,6 +8,7 @@ from scipy.special import entr
 from evoclust._support.arrays import NOISE, Floats, Ints
 from evoclust.hierarchy.cuts import Cut, choices_of
 from evoclust.hierarchy.dendrogram import Dendrogram, dendrogram
+from evoclust.hierarchy.learning import RESOLVED
 from evoclust.hierarchy.model import Model, knowing_count
 
 _SURELY_APART, _SURE, _ROUNDS = 0.9, 0.9, 4
@@ -29,7 +30,18 @@ def with_count(model: Model, count: int) -> Cut:
         return first
     doubt, counted = 1 - model.pairs.expected_ari(labels, 1), knowing_count(model, count)
     rivals = (cut for cut in _candidates(counted, count) if len({*cut.labels} - {NOISE}) == count)
-    return max([first, *rivals], key=lambda cut: _merit(counted, cut.labels, doubt))
+    return max(
+        [first, *rivals],
+        key=lambda cut: (-_count_torn_off(model, cut.labels), _merit(counted, cut.labels, doubt)),
+    )
+
+
+def _count_torn_off(model: Model, labels: Ints) -> int:
+    """Count the single entities that leave a large cluster; the index hardly minds those."""
+    own, weights = model.best.labels, model.pairs.weights
+    was_member = (own != NOISE) & (np.bincount(own + 1, weights)[own + 1] >= RESOLVED)
+    is_single = (labels != NOISE) & (np.bincount(labels + 1, weights)[labels + 1] < 2)
+    return int(np.count_nonzero(was_member & is_single))
 
 
 def _merit(model: Model, labels: Ints, doubt: float) -> float:

@@ -19,6 +19,7 @@ from evoclust.hierarchy.tree import Tree
 from evoclust.hierarchy.whitening import whitened_by_clusters
 from evoclust.relation import Neighbours, Relation
 
+_LEAST_AGREEMENT = 0.85
 VOTERS = 6
 """How many neighbours decide where an entity goes."""
 
@@ -73,14 +74,22 @@ def with_second_view(model: Model) -> Model:
     """Judge the points again in coordinates that suit their clusters, and pool both opinions."""
     first, (central,) = model.pairs, model.views
     places = model.sample.places(central.entities)
-    relation = Relation(whitened_by_clusters(central.wide, model.best.labels[places]))
+    labels = model.best.labels[places]
+    relation = Relation(whitened_by_clusters(central.wide, labels))
     view = sample.read(relation, np.arange(len(central)), central.weights, False)
+    if _agreement(view, labels[view.entities]) < _LEAST_AGREEMENT * _agreement(central, labels):
+        return model  # the clusters part along more axes than the view has
     second = with_remote(_opinion(view), places[view.entities], first)
     trees, together = first.trees + second.trees, first.together + second.together
     # Noise stands out in directions that the axes leave out, so only the first view can tell it.
     pairs = replace(first, trees=trees, together=together)
     best = best_partition(pairs, model.sample.lists.indices)
     return replace(model, views=(central, view), pairs=pairs, best=best)
+
+
+def _agreement(points: Sample, labels: Ints) -> float:
+    """Return the share of the nearest neighbours that are in their point's cluster."""
+    return float(np.mean(labels[points.lists.indices[:, :VOTERS]] == labels[:, None]))
 
 
 @serial_blas()

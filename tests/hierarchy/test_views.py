@@ -64,3 +64,10 @@ def test_a_count_moves_both_views_and_leaves_remote_points_apart(count):
     assert (np.array(counted.together) != model.pairs.together).any(axis=1).all()
     assert not counted.between(model.point_of[:600], model.point_of[[600] * 600]).any()
     assert MultiDensityRC(n_clusters=count).fit(data).n_clusters_ == count
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_many_classes_that_no_few_axes_show_are_found_by_their_neighbours(seed):
+    rng, classes = np.random.default_rng(seed), np.arange(2000) % 40
+    points = rng.normal(size=(2000, 384)) + rng.normal(0, 0.38, (40, 384))[classes]
+    assert ari(classes, labels_of(model_of(points))) > 0.8
