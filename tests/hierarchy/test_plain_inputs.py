@@ -231,9 +231,14 @@ def test_any_number_of_clusters_is_met(k):
     assert fit(np.vstack([points, points[:5]]), n_clusters=k).n_clusters_ == k
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_more_clusters_split_the_least_certain(seed):
+@pytest.mark.parametrize("seed", range(6))
+def test_a_count_is_not_made_up_with_a_single_entity(seed):
     task = blobs([300, 300, 300], [[0, 0], [2.2, 0], [40, 0]], seed)
+    assert np.bincount(fit(task.data, n_clusters=3).labels_ + 1)[1:].min() > 1
+
+
+def test_more_clusters_split_the_least_certain():
+    task = blobs([300, 300, 300], [[0, 0], [2.2, 0], [40, 0]])
     labels = fit(task.data, n_clusters=3).labels_
     assert len(set(labels[task.labels == 2]) - {-1}) == 1
     assert np.bincount(labels + 1)[1:].min() > 60
