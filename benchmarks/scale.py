@@ -44,7 +44,7 @@ def topics(n: int, dimensions: int, apart: float = 1):
 
 
 def close_topics(n: int, dimensions: int):
-    """Topics that overlap, so that the model is in doubt and takes its longest way."""
+    """Topics that overlap, so that only near neighbours show them."""
     return topics(n, dimensions, 0.3)
 
 
