@@ -37,9 +37,10 @@ def with_count(model: Model, count: int) -> Cut:
 
 
 def _count_torn_off(model: Model, labels: Ints) -> int:
-    """Count the single entities that leave a large cluster; the index hardly minds those."""
+    """Count the single entities that leave the largest cluster, which could be split instead."""
     own, weights = model.best.labels, model.pairs.weights
-    was_member = (own != NOISE) & (np.bincount(own + 1, weights)[own + 1] >= RESOLVED)
+    sizes = np.bincount(own + 1, weights * (own != NOISE))[own + 1]
+    was_member = sizes >= max(sizes.max(), RESOLVED)
     is_single = (labels != NOISE) & (np.bincount(labels + 1, weights)[labels + 1] < 2)
     return int(np.count_nonzero(was_member & is_single))
 
