@@ -12,6 +12,7 @@ from evoclust.hierarchy.learning import RESOLVED
 from evoclust.hierarchy.model import Model, knowing_count
 
 _SURELY_APART, _SURE, _ROUNDS = 0.9, 0.9, 4
+_HALVING = 0.4  # about what the index loses when a dominant cluster is cut in two
 
 
 def with_count(model: Model, count: int) -> Cut:
@@ -32,17 +33,17 @@ def with_count(model: Model, count: int) -> Cut:
     rivals = (cut for cut in _candidates(counted, count) if len({*cut.labels} - {NOISE}) == count)
     return max(
         [first, *rivals],
-        key=lambda cut: (-_count_torn_off(model, cut.labels), _merit(counted, cut.labels, doubt)),
+        key=lambda cut: _merit(counted, cut.labels, doubt) - _HALVING * _tears(model, cut.labels),
     )
 
 
-def _count_torn_off(model: Model, labels: Ints) -> int:
-    """Count the single entities that leave the largest cluster, which could be split instead."""
+def _tears(model: Model, labels: Ints) -> bool:
+    """Tell whether a single entity leaves the largest cluster, which the index hardly minds."""
     own, weights = model.best.labels, model.pairs.weights
     sizes = np.bincount(own + 1, weights * (own != NOISE))[own + 1]
     was_member = sizes >= max(sizes.max(), RESOLVED)
     is_single = (labels != NOISE) & (np.bincount(labels + 1, weights)[labels + 1] < 2)
-    return int(np.count_nonzero(was_member & is_single))
+    return bool((was_member & is_single).any())
 
 
 def _merit(model: Model, labels: Ints, doubt: float) -> float:
